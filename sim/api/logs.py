@@ -13,7 +13,7 @@ from sim.errors import InputError, suggest, warn
 from sim.files import PathLike, make_folder, write_text
 from sim.logs.corpus import Corpus
 from sim.logs.gathering import read_corpus
-from sim.logs.given_prices import GivenPrices, PricesArgument, read_prices
+from sim.logs.given_prices import GivenPrices, PricesArgument, names_of, read_prices
 from sim.report.export import Columns, columns_of
 from sim.report.page import Page
 from sim.report.pages import logs as pages
@@ -127,8 +127,9 @@ def corpus_of(
     else:
         corpus = paths._found.corpus if given == GivenPrices() else paths._found.corpus.priced(given)
     known = [given.billing(model).model for model in (*corpus.models, *other_models)]
+    logged = {name for model, provider in corpus.served for name in names_of(model, provider)}
     for model in given.by_model:
-        if model not in known and model not in (given.billing(each).model for each in corpus.logged_models):
+        if model not in known and model not in logged:
             warn(f"--prices: no request in these logs is of {model[:80]!r}; {suggest(model, known)}")
     return corpus
 

@@ -10,7 +10,7 @@ import numpy as np
 from sim.logs.given_prices import GivenPrices
 from sim.logs.pricing import set_prices
 from sim.logs.records import Compaction, LimitHit, LimitReading
-from sim.logs.rows import Rows, cut_like, joined
+from sim.logs.rows import Rows, Served, cut_like, joined
 from sim.logs.traits import Traits
 from sim.scenario.billing import EXAMPLE, Billing
 
@@ -27,7 +27,7 @@ class Session:
     requests: Rows
     compactions: list[Compaction]
     side_calls: Rows
-    """Its summary and advisor calls, which the column `purpose` tells apart."""
+    """Its summary calls, advisor calls and pings, in order of time, which the column `purpose` tells apart."""
     limit_hits: list[LimitHit] = field(default_factory=list)
     limit_readings: list[LimitReading] = field(default_factory=list)
     is_subagent: bool = False
@@ -47,6 +47,11 @@ class Session:
         return [self, *self.children]
 
     @property
+    def commonest_model(self) -> int:
+        """The place in `Corpus.models` that served the most of its requests."""
+        return int(np.bincount(self.requests["model"]).argmax())
+
+    @property
     def peak_context(self) -> int:
         """The largest context that the thread sent."""
         return int(self.requests["context"].max())
@@ -63,11 +68,14 @@ class Corpus:
     remnants: list[Session] = field(default_factory=list)
     """Threads with no request, which hold only side calls or limits."""
     models: list[str] = field(default_factory=list)
+    """What the column `model` refers to by place. A model has a place for each provider that served it."""
+    providers: list[str] = field(default_factory=list)
+    """The provider at each place of `models`, as the log writes it, or "" where it names none."""
     skipped: Counter[str] = field(default_factory=Counter)
     repeated: int = 0
     given: GivenPrices = field(default_factory=GivenPrices)
-    logged_models: list[str] = field(default_factory=list)
-    """As the logs have them, for finding prices. Only `models` may be shown."""
+    served: list[Served] = field(default_factory=list)
+    """Both as the logs have them, for finding prices. Only `models` and `providers` may be shown."""
     paths: list[str] = field(default_factory=list)
     """The files and folders that were named."""
 
@@ -75,6 +83,11 @@ class Corpus:
     def threads(self) -> list[Session]:
         """Every thread that made a request: each main thread and its subagents, and then the orphans."""
         return [*(thread for session in self.sessions for thread in session.threads), *self.orphans]
+
+    @property
+    def billings(self) -> list[Billing]:
+        """How the model at each place of `models` is billed."""
+        return [self.given.billing(model, provider) for model, provider in self.served]
 
     @property
     def limit_hits(self) -> list[LimitHit]:
@@ -111,12 +124,16 @@ class Corpus:
 
     def model_of(self, session: Session) -> str:
         """Return the model that served the most requests of a session."""
-        return self.models[np.bincount(session.requests["model"]).argmax()]
+        return self.models[session.commonest_model]
+
+    def provider_of(self, session: Session) -> str:
+        """Return the provider of that model, or "" if the log names none."""
+        return self.providers[session.commonest_model]
 
     def billing_of(self, session: Session) -> Billing:
         """Return how a session is billed: its commonest model, the prices given for it, and its mean premium."""
         rows = session.requests
-        model, given = self.given.billing(self.model_of(session))
+        model, given = self.given.billing(self.model_of(session), self.provider_of(session))
         premium = round(float(np.average(rows["premium"], weights=rows["context"] + 1)), 2)
         if premium != 1:
             given = replace(given, multiplier=round(premium * (given.multiplier or 1), 6))
@@ -130,7 +147,7 @@ class Corpus:
         rows = joined(parts)
         if not premiums:
             rows["tier"] = rows["regional"] = 0
-        set_prices(rows, [given.billing(model) for model in self.logged_models])
+        set_prices(rows, replace(self, given=given).billings)
         pieces = cut_like(rows, parts)
 
         def repriced(threads: list[Session]) -> list[Session]:
@@ -146,8 +163,8 @@ class Corpus:
 
     def caveats(self, others: Iterable[str] = ()) -> dict[str, Any]:
         """Say which prices are assumed or missing, of its models and of `others`, as keys of a JSON document."""
-        named = [*zip(self.models, self.logged_models, strict=True), *((name, name) for name in others)]
-        billings = [(shown, self.given.billing(logged)) for shown, logged in named]
+        billings = [*zip(self.models, self.billings, strict=True)]
+        billings += [(name, self.given.billing(name)) for name in others]
         notes = (each.note(f"--prices '{shown}={EXAMPLE}'", shown) for shown, each in billings)
         return {
             "assumed_prices": {shown: each.assumed for shown, each in billings if each.assumed},

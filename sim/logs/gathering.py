@@ -121,11 +121,11 @@ def _gather(corpus: Corpus, threads: list[Thread]) -> None:
     parts = [
         part for each in threads for part in (each.requests, sorted(each.side_calls, key=attrgetter("ended")))
     ]
-    rows, models = as_rows([request for part in parts for request in part])
-    set_prices(rows, [corpus.given.billing(model) for model in models])
+    rows, corpus.served = as_rows([request for part in parts for request in part])
+    set_prices(rows, corpus.billings)
     pieces = cut_like(rows, parts)
-    corpus.logged_models = models
-    corpus.models = [_plain_name(model) for model in models]
+    corpus.models = [_plain_name(model) for model, _ in corpus.served]
+    corpus.providers = [provider and _plain_name(provider) for _, provider in corpus.served]
     sessions = [_session(thread, next(pieces), next(pieces)) for thread in threads]
     for session, root in zip(sessions, roots, strict=True):
         if not len(session.requests):
@@ -156,6 +156,6 @@ def _session(thread: Thread, requests: Rows, side_calls: Rows) -> Session:
     )
 
 
-def _plain_name(model: str) -> str:
-    """A model's name is the one text that leaves a log, so it must look like one."""
-    return model if re.fullmatch(r"[\w.:/@\[\]-]{1,80}", model) else UNNAMED
+def _plain_name(name: str) -> str:
+    """The names of models and providers are the only text that leaves a log, so each must look like a name."""
+    return name if re.fullmatch(r"[\w.:/@\[\]-]{1,80}", name) else UNNAMED

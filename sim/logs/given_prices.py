@@ -11,7 +11,7 @@ from sim.scenario.billing import EXAMPLE, NOT_GIVEN, Billing
 from sim.scenario.fields import keys_of, plain
 from sim.scenario.loading import load, typed
 from sim.scenario.nodes import Node, at_dotted_key, from_python
-from sim.scenario.prices import model_name
+from sim.scenario.prices import at_provider, model_name
 from sim.scenario.schema import Prices
 
 PricesArgument = Mapping[str, Any] | str | Iterable[str] | None
@@ -26,13 +26,10 @@ class GivenPrices(NamedTuple):
     for_all: Prices = NOT_GIVEN
     by_model: Mapping[str, Prices] = {}
 
-    def billing(self, model: str) -> Billing:
-        """Give the billing of a model, named as a log names it."""
-        try:
-            name = model_name(model)
-        except ValueError:
-            name = UNNAMED
-        return Billing(name, self.by_model.get(name, self.for_all))
+    def billing(self, model: str, provider: str = "") -> Billing:
+        """Give the billing of a model at a provider, both named as a log names them."""
+        given = (self.by_model[name] for name in names_of(model, provider) if name in self.by_model)
+        return Billing(at_provider(_name(model), provider), next(given, self.for_all))
 
     def as_flags(self) -> list[str]:
         """Write them as the values of `--prices`."""
@@ -40,6 +37,19 @@ class GivenPrices(NamedTuple):
         return [
             name + json.dumps(keys["prices"]) for name, given in named.items() if (keys := price_keys(given))
         ]
+
+
+def names_of(model: str, provider: str) -> tuple[str, ...]:
+    """Return the names under which prices may be given for a logged model, the most exact first."""
+    name = _name(model)
+    return f"{provider.lower()}/{name}", at_provider(name, provider), name, name.partition("/")[2]
+
+
+def _name(model: str) -> str:
+    try:
+        return model_name(model)
+    except ValueError:
+        return UNNAMED
 
 
 def price_keys(given: Prices) -> dict[str, Any]:

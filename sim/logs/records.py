@@ -18,8 +18,11 @@ Epoch = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
 """A time in seconds since 1970."""
 
 NO_COMPACTION, AUTOMATIC, BY_HAND = range(3)
-WORK, SUMMARY, ADVISOR, OTHER = range(4)
-"""What a call was for. All but the first are side calls: they are billed, but their context is not the thread's."""
+WORK, SUMMARY, ADVISOR, OTHER, PING = range(5)
+"""What a call was for. All but the first are side calls: they are billed, but add nothing to the thread's context.
+
+A ping sends the thread's last request again, to renew its cache.
+"""
 
 LIMITS = ("five_hour", "seven_day", "seven_day_opus", "seven_day_sonnet", "overage", "unknown")
 """The kinds of allowance that a subscriber can use up."""
@@ -52,6 +55,7 @@ class Request(msgspec.Struct, array_like=True, gc=False):
     regional: int = 0
     purpose: int = WORK
     is_copy: int = 0  # a fork's copy of a request of its parent, whose times are those of the fork
+    provider: str = ""  # as the log names it, if it does
 
 
 class Compaction(msgspec.Struct, array_like=True, gc=False):

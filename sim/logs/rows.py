@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Sized
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +22,25 @@ _NUMBERS = [(name, _KINDS[kind]) for name, kind in Request.__annotations__.items
 ROW = np.dtype([*_NUMBERS, ("model", np.int64), *((name, np.float64) for name in (*PRICES, "premium"))])
 
 
-def as_rows(requests: list[Request]) -> tuple[Rows, list[str]]:
+class Served(NamedTuple):
+    """A model and its provider, as a log names them. The provider is "" where the log names none."""
+
+    model: str
+    provider: str
+
+
+def as_rows(requests: list[Request]) -> tuple[Rows, list[Served]]:
     """Turn requests into rows with no prices yet, and list the models that the rows refer to by index."""
     rows = np.empty(len(requests), ROW)
     for name, kind in _NUMBERS:
         rows[name] = np.fromiter(map(attrgetter(name), requests), kind, len(requests))
-    models: dict[str, int] = {}
-    logged = dict.fromkeys(request.model for request in requests)
-    places = {name: models.setdefault(without_account(name), len(models)) for name in logged}
-    rows["model"] = [places[request.model] for request in requests]
+    models: dict[Served, int] = {}
+    logged = list(map(attrgetter(*Served._fields), requests))
+    places = {
+        names: models.setdefault(Served(*map(without_account, names)), len(models))
+        for names in dict.fromkeys(logged)
+    }
+    rows["model"] = [places[names] for names in logged]
     return rows, list(models)
 
 

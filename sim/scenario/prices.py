@@ -100,6 +100,27 @@ def priced_name(model: str) -> str | None:
     return name if name == DEFAULT_MODEL or _priced_entry(name) else None
 
 
+@cache
+def at_provider(model: str, provider: str) -> str:
+    """Give `provider/model` if the table has that provider's own prices for the model, and otherwise `model`.
+
+    The provider is named by the table's word for it.
+
+    >>> at_provider("gpt-5.4", "github-copilot"), at_provider("gpt-5.4", "openai"), at_provider("gpt-5.4", "ours")
+    ('github-copilot/gpt-5.4', 'gpt-5.4', 'gpt-5.4')
+    """
+    if not provider:
+        return model
+    from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+
+    seller = find_provider_by_id(get_snapshot().providers, provider)
+    if seller is None:
+        return model
+    name = f"{seller.id}/{model}"
+    entry = find_model(name)
+    return model if entry is None or entry is find_model(model) else name
+
+
 def stand_in(model: str) -> str | None:
     """Name the model whose prices are assumed for this one. It is None if it has its own, or none at all."""
     if model == DEFAULT_MODEL or find_model(model) or not (entry := _priced_entry(model)):

@@ -7,7 +7,7 @@ import pytest
 
 from sim.errors import InputError
 from sim.logs.gathering import read_corpus
-from sim.logs.records import AUTOMATIC, BY_HAND, OTHER, SUMMARY
+from sim.logs.records import AUTOMATIC, BY_HAND, OTHER, PING, SUMMARY
 from tests.commands import cli
 from tests.logs.making import OPUS, START, lines, stamp, write_log
 
@@ -82,7 +82,7 @@ def test_pi(tmp_path):
     ]
     assert times(session.requests) == [(4, 6), (31, 33)]
     assert [(each.tokens_before, each.seconds) for each in session.compactions] == [(20_200, 22)]
-    assert columns(session.side_calls, "purpose", "context") == [(SUMMARY, 15_000), (OTHER, 5005)]
+    assert columns(session.side_calls, "purpose", "context") == [(SUMMARY, 15_000), (PING, 5005)]
 
 
 def test_every_branch_of_pi_is_billed_and_follows_only_its_own_path(tmp_path):

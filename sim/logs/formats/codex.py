@@ -62,6 +62,7 @@ class _Info(Struct, gc=False):
 
 
 class _Settings(Struct, gc=False):
+    model_provider_id: str | None = None
     service_tier: str | None = None
 
 
@@ -93,6 +94,7 @@ class _Source(Struct, gc=False):
 class _Meta(Struct, gc=False):
     id: str | None = None
     cli_version: str | None = None
+    model_provider: str | None = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
     source: _Source | str | None = None
@@ -143,7 +145,7 @@ class Reader:
 
     def __init__(self, log: Log) -> None:
         self.log = log
-        self._family = self._model = self._turn = ""
+        self._family = self._model = self._provider = self._turn = ""
         self._tier = 0
         self._total = _Total()
         self._input_at = self._compacted_at = 0.0
@@ -200,6 +202,7 @@ class Reader:
             version_of(meta.cli_version),
             bool(meta.forked_from_id),
         )
+        self._provider = meta.model_provider or ""
         if isinstance(meta.source, _Source) and (origin := meta.source.subagent):
             spawn = origin.thread_spawn if isinstance(origin, _Subagent) else None
             log.is_subagent = True
@@ -241,6 +244,7 @@ class Reader:
                 self.log.compactions[-1].cause = self._next.compaction = BY_HAND
         elif payload.thread_settings:
             self._tier = tier_of(payload.thread_settings.service_tier)
+            self._provider = payload.thread_settings.model_provider_id or self._provider
 
     @property
     def _is_uncounted(self) -> bool:
@@ -269,6 +273,7 @@ class Reader:
     def _request(self, name: str, model: str, usage: _Usage, now: float) -> None:
         request, self._next = self._next, Request("", "")
         request.id, request.model, request.tier, request.is_copy = name, model, self._tier, int(self._is_copy)
+        request.provider = self._provider
         request.began, request.ended = request.began or self._input_at or now, request.ended or now
         request.context, request.output_tokens = usage.input_tokens, usage.output_tokens or 0
         request.cache_read_tokens = min(usage.cached_input_tokens or 0, usage.input_tokens)

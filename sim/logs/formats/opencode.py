@@ -62,6 +62,7 @@ class _Info(Struct, gc=False):
     role: Literal["user", "assistant"]
     time: _Times
     model: str = msgspec.field(default="", name="modelID")
+    provider: str | None = msgspec.field(default=None, name="providerID")
     summary: bool | dict[str, Raw] | None = None  # of a user's message, it is a summary of diffs
     error: dict[str, Raw] | None = None
 
@@ -143,6 +144,7 @@ def _calls(message: _Message) -> Iterator[Request]:
         tools = [each.state for each in step if each.state]
         ended = max([*(each.time.end for each in step), *(tool.time.start for tool in tools)])
         call = _call(part.tokens, message.info.model, began, ended or times.completed or began)
+        call.provider = message.info.provider or ""
         call.tool = tool_kind(next((each.tool for each in step if each.tool), ""))
         call.response_length = sum(len(each.text) for each in step) + sum(len(tool.input) for tool in tools)
         call.result_length = sum(len(tool.output) + len(tool.error) for tool in tools)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from sim.logs.recording import Milliseconds, Recorder, billed
-from sim.logs.records import AUTOMATIC, OTHER, SUMMARY, Compaction, Log, Moment, Request, Tokens
+from sim.logs.records import AUTOMATIC, OTHER, PING, SUMMARY, Compaction, Log, Moment, Request, Tokens
 from sim.logs.traits import Traits
 from sim.model.tools import tool_kind
 
@@ -40,6 +40,7 @@ class _Block(Struct, gc=False):
 class _Message(Struct, gc=False):
     role: str
     timestamp: Milliseconds = 0  # of a response, when it was asked for
+    provider: str | None = None
     model: str | None = None
     usage: _Usage | None = None
     content: str | list[_Block] | None = None
@@ -60,6 +61,8 @@ class _Entry(Struct, gc=False, rename="camel"):
     id: str | None = None
     parent_id: str | None = None
     message: _Message | None = None
+    kind: str | None = None  # of a `usage` entry
+    provider: str | None = None
     model: str | None = None
     model_id: str | None = None
     usage: _Usage | None = None
@@ -81,7 +84,7 @@ class Reader:
 
     def __init__(self, log: Log) -> None:
         self.log, self._recorder = log, Recorder(log)
-        self._model = ""
+        self._model = self._provider = ""
         self._leaf: str | None = None
 
     def read(self, line: bytes) -> None:
@@ -90,21 +93,27 @@ class Reader:
         at = entry.timestamp.timestamp()
         if entry.parent_id and entry.parent_id != self._leaf:
             recorder.go_back()
-        self._leaf, self._model = entry.id, entry.model_id or self._model
+        self._leaf = entry.id
+        if entry.model_id:
+            self._model, self._provider = entry.model_id, entry.provider or ""
         if entry.message:
             self._message(entry.message, at)
         elif entry.type == "compaction":
             # The log does not say whether the person asked for it.
             name, seconds = f"pi/{at}/{entry.tokens_before}", max(0.0, at - (recorder.now or at))
-            self._side_call(entry.usage, SUMMARY, entry.model, at)
+            self._side_call(entry, SUMMARY, at)
             recorder.compaction(
                 Compaction(name, AUTOMATIC, at, seconds, len(entry.summary), entry.tokens_before)
             )
         elif entry.type in ("branch_summary", "custom_message"):
-            self._side_call(entry.usage, OTHER, entry.model, at)
+            self._side_call(entry, OTHER, at)
             recorder.prompt(at, len(entry.summary) + len(entry.content), opens_turn=False)
-        elif entry.type == "usage":  # such as a call that keeps the cache warm
-            self._side_call(entry.usage, OTHER, entry.model, at)
+        elif entry.type == "usage" and entry.kind == "cache_warm":
+            # It repeats the last request, but is logged under the server's name for the model, which may differ.
+            entry.model = self._model or entry.model
+            self._side_call(entry, PING, at)
+        elif entry.type == "usage":
+            self._side_call(entry, OTHER, at)
         elif entry.type != "model_change" and entry.type not in OTHER_ENTRIES:
             self.log.unknown_records += 1
 
@@ -114,30 +123,33 @@ class Reader:
     def _message(self, message: _Message, at: float) -> None:
         if message.role == "toolResult":
             self._recorder.result(at, message.length)
-            self._side_call(message.usage, OTHER, None, at)  # a tool may call a model itself
+            self._side_call(message, OTHER, at)  # a tool may call a model itself
         elif message.role == "user" or message.role in OTHER_INPUTS:
             self._recorder.prompt(at, message.length, opens_turn=message.role == "user")
         elif message.role != "assistant":
             self.log.unknown_records += 1
         else:
             self._model, began = message.model or self._model, message.timestamp / 1000
-            request = _call(message.usage or _Usage(), self._model, began or at)
+            self._provider = message.provider or self._provider
+            request = _call(message.usage or _Usage(), self._model, self._provider, began or at)
             if request.context or message.stop_reason not in FAILURES:
                 blocks = message.content if isinstance(message.content, list) else []
                 request.tool = tool_kind(next((block.name for block in blocks if block.name), ""))
                 request.response_length = message.length
                 self._recorder.request(request, at, began)
 
-    def _side_call(self, usage: _Usage | None, purpose: int, model: str | None, at: float) -> None:
-        if usage and (call := _call(usage, model or self._model, at)).context:
+    def _side_call(self, record: _Entry | _Message, purpose: int, at: float) -> None:
+        model, provider = record.model or self._model, record.provider or self._provider
+        if record.usage and (call := _call(record.usage, model, provider, at)).context:
             self._recorder.side_call(call, purpose, at)
 
 
-def _call(usage: _Usage, model: str, at: float) -> Request:
+def _call(usage: _Usage, model: str, provider: str, at: float) -> Request:
     """A fork copies a call with its time, which so names it."""
     name = f"pi/{at}/{usage.input}/{usage.cache_read}/{usage.output}"
     call = billed(
         name, model, plain=usage.input, write=usage.cache_write, read=usage.cache_read, output=usage.output
     )
+    call.provider = provider
     call.hour_write_tokens = min(usage.hour_write or 0, usage.cache_write)
     return call

@@ -8,14 +8,16 @@ from sim.harnesses.known import harnesses
 from sim.logs.corpus import Corpus
 from sim.logs.given_prices import GivenPrices
 from sim.logs.pricing import day_of
+from sim.logs.records import ADVISOR, OTHER, PING, SUMMARY
 from sim.report.page import Page, PageItem, Table
 
 SIZES = ("Tokens in the base", "Tokens that a turn adds", "Left by compaction, above the base")
+SIDE_CALLS = {SUMMARY: "summary call", ADVISOR: "advisor call", PING: "cache ping", OTHER: "other call"}
 
 
 def describe_prices(corpus: Corpus, notes: list[str]) -> str:
     """Say what the dollars stand for, if there are any, and add the `notes` on assumed and missing prices."""
-    if not any(corpus.given.billing(model).is_priced for model in corpus.logged_models):
+    if not any(billing.is_priced for billing in corpus.billings):
         return " ".join(notes)
     yours = "" if corpus.given == GivenPrices() else "your prices where you gave them, and otherwise "
     said = (
@@ -108,8 +110,8 @@ def _events(found: Totals) -> Iterator[str]:
 
 def _notes(found: Totals) -> Iterator[str]:
     if found.side_calls["requests"]:
-        kinds = {"summaries": "summary call", "advisors": "advisor call", "others": "other call"}
-        calls = [(found.side_calls[kind]["requests"], name) for kind, name in kinds.items()]
+        purposes = found.corpus.rows("side_calls")["purpose"]
+        calls = [(int((purposes == purpose).sum()), name) for purpose, name in SIDE_CALLS.items()]
         yield f"The logs show {text.listed([text.plural(*each) for each in calls if each[0]])}."
     if found.corpus.repeated:
         yield f"The totals count only once {text.plural(found.corpus.repeated, 'request')} that the files repeat."
