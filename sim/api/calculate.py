@@ -14,7 +14,7 @@ from sim.api.result import Result
 from sim.capacity.away import MOST_TURNS, USUAL_TURNS, Break
 from sim.capacity.calculator import Calculation
 from sim.capacity.formula import Formula
-from sim.capacity.setup import Evidence, Setup, real_setup
+from sim.capacity.setup import Evidence, Setup, keys_of_cache, real_setup
 from sim.errors import InputError
 from sim.files import PathLike, read_stream, read_text, why_not_a_file, write_text
 from sim.harnesses.claude_code.context import Pasted, looks_pasted, read_context
@@ -202,8 +202,12 @@ def _version(written: str | None) -> Version:
 
 
 def _setup(scenario: ScenarioLike, flags: list[Any], evidence: Evidence, used: int | None) -> Setup:
-    is_real = evidence or (scenario is None and named_in(flags, "model"))
-    setup = real_setup(scenario, flags, evidence) if is_real else Setup.of(load(scenario, flags))
+    model = named_in(flags, "model")
+    if evidence or (scenario is None and model):
+        setup = real_setup(scenario, flags, evidence)
+    else:
+        cache = keys_of_cache(scenario, str(model.value)) if model else {}
+        setup = Setup.of(load(scenario, [*cache.items(), *flags]))
     has_window = (
         scenario
         or setup.model

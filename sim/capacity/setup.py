@@ -10,10 +10,10 @@ from sim.harnesses.claude_code.context import Pasted
 from sim.harnesses.facts import Version
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of, owner_of
-from sim.harnesses.models import keys_of_true_window
+from sim.harnesses.models import cache_lifetime, keys_of_true_window
 from sim.harnesses.settings import UNASKED, Effect, Settings, applied
 from sim.harnesses.settings_file import SettingsFile
-from sim.scenario.loading import ScenarioLike, load, named_in
+from sim.scenario.loading import ScenarioLike, _source_layers, load, named_in
 from sim.scenario.schema import Scenario
 
 
@@ -92,6 +92,7 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
         model = paste.shown_model(pasted, settings) or model
     if model:
         keys |= {"model": model, **(harness.keys_of_model(model) if harness else keys_of_true_window(model))}
+        keys |= keys_of_cache(source, model)
     assumptions: list[str] = []
     if pasted:
         of_paste, assumptions = paste.keys_of_paste(pasted, load(source, keys), settings, model)
@@ -105,6 +106,14 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
     return Setup(
         applied(given, effects), given, harness, settings, effects, model, assumptions, states_server
     )
+
+
+def keys_of_cache(source: ScenarioLike, model: str) -> dict[str, Any]:
+    """Return the documented lifetime of a model's cache as a key, unless the scenario gives one of its own."""
+    lifetime = cache_lifetime(model)
+    if lifetime is None or named_in(_source_layers(source, []), "cache.ttl"):
+        return {}
+    return {"cache.ttl": lifetime}
 
 
 def _settings(

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import MutableMapping, Sequence
+from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from sim.errors import InputError
 from sim.files import check_writable, read_text, replacing, sparing_inputs, write_text
 from sim.harnesses.catalogue import UNKNOWN_PROVIDER
-from sim.harnesses.choices import Edit
+from sim.harnesses.choices import Edit, value_at
 from sim.harnesses.settings_file import SettingsFile, read_settings_file
 from sim.scenario import limits
 
@@ -21,6 +22,14 @@ def as_text(document: dict[str, Any], file_name: str) -> str:
     import tomlkit
 
     return tomlkit.dumps(document).strip() if _is_toml(file_name) else json.dumps(document, indent=2)
+
+
+def edited(file: SettingsFile, edits: Sequence[Edit]) -> SettingsFile:
+    """Return a file as it would be read after some edits. Nothing is read or written."""
+    document = deepcopy(file.document)
+    for edit in edits:
+        _make(file.path, document, edit)
+    return file._replace(document=document)
 
 
 def apply_edits(file: SettingsFile, edits: Sequence[Edit]) -> Path:
@@ -34,7 +43,7 @@ def apply_edits(file: SettingsFile, edits: Sequence[Edit]) -> Path:
         raise InputError(f"{path}: does not say which provider serves a model that the advice is for")
     if repr(read_settings_file(path)) != repr(file):
         raise InputError(f"{path}: has changed since it was read")
-    text = _edited(path, read_text(path, limits.SETTINGS_BYTES), edits)
+    text = _edited_text(path, read_text(path, limits.SETTINGS_BYTES), edits)
     with sparing_inputs():  # afresh, since this input is changed on purpose
         return _replace(path, text)
 
@@ -54,29 +63,31 @@ def _is_toml(file_name: str) -> bool:
     return file_name.lower().endswith(".toml")
 
 
-def _edited(path: Path, text: str, edits: Sequence[Edit]) -> str:
+def _edited_text(path: Path, text: str, edits: Sequence[Edit]) -> str:
     import tomlkit
 
     document = tomlkit.parse(text) if _is_toml(path.name) else json.loads(text.strip() or "{}")
     for edit in edits:
         _make(path, document, edit)
     if _is_toml(path.name):
-        edited = tomlkit.dumps(document)
+        written = tomlkit.dumps(document)
     else:
         indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
         try:
-            edited = json.dumps(
+            written = json.dumps(
                 document, indent=indent[0] if indent else 2, ensure_ascii=False, allow_nan=False
             )
-            edited.encode()
+            written.encode()
         except ValueError:
             raise InputError(f"{path}: holds a value that cannot be written again as it is") from None
-        edited += "\n"
-    return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+        written += "\n"
+    return re.sub(r"\r?\n", "\r\n", written) if "\r\n" in text else written
 
 
 def _make(path: Path, document: MutableMapping[str, Any], edit: Edit) -> None:
     *parents, last = edit.path
+    if edit.value is None and value_at(document, edit.path) is None:
+        return
     for parent in parents:
         if document.get(parent) is None:
             document[parent] = {}

@@ -1,14 +1,17 @@
-"""The limits that providers put on their models, whichever harness calls them."""
+"""What providers document of their models' limits and caches, whichever harness calls them."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from sim.harnesses.facts import matching, read_facts
 
+FACTS = Path(__file__).with_name("models.toml")
+
 
 def keys_of_server(model: str) -> dict[str, Any]:
     """Return the scenario keys under `server` for a model, or nothing if its name is not known."""
-    known = matching(read_facts(Path(__file__).with_name("models.toml")), model)
+    known = matching(read_facts(FACTS)["server"], model)
     return {f"server.{key}": value for key, value in known.items()}
 
 
@@ -25,3 +28,13 @@ def largest_window(model: str) -> int:
     [200000, 1000000, 200000]
     """
     return int(keys_of_server(model).get("server.window", 200_000))
+
+
+def cache_lifetime(model: str) -> int | None:
+    """Return the seconds for which a model's cache lasts by default, or None if its maker does not say.
+
+    >>> [cache_lifetime(name) for name in ("claude-opus-4-6", "openai/gpt-5.6-sol", "gemini-3-pro")]
+    [300, 1800, None]
+    """
+    lifetimes: dict[str, int] = read_facts(FACTS)["cache_lifetime"]
+    return next((lifetimes[names] for names in reversed(lifetimes) if re.search(names, model.lower())), None)
