@@ -1,0 +1,125 @@
+"""Learning from the logs how long each provider keeps a model's cache."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.harnesses.models import cache_lifetime
+from sim.logs.corpus import Corpus, Session
+from sim.logs.records import PING
+
+MINUTE, FIVE_MINUTES, HOUR = 60, 300, 3600
+IMPLICIT_TTL = 1800
+"""Assumed, for a cache that is read, whose writes are not logged, and whose lifetime nobody documents."""
+
+ROUND_LIFETIMES = (
+    *(MINUTE * n for n in (1, 2, 3, 5, 10, 15, 20, 30)),
+    *(HOUR * n for n in (1, 2, 4, 12, 24)),
+)
+
+# These four are assumed.
+WEIGHT_OF_A_HIT = 3
+"""A live cache is sometimes missed, but a lost one is not read. So a hit says as much as this many misses."""
+HITS_AGAINST_A_PRICE = 3
+"""The hits that it takes to overrule a lifetime that the price of the writes states."""
+GRACE = 1.5
+"""A stated lifetime is a minimum. Hits are common up to this multiple of it, and say nothing against it."""
+LEAST_AT_STAKE = 1024
+"""With less history than this to lose, a miss cannot be told from a hit."""
+
+
+class Pauses(NamedTuple):
+    """The seconds for which a prefix had gone unused, where it was then still read and where it was not."""
+
+    hits: NDArray[np.float64]
+    misses: NDArray[np.float64]
+
+
+def set_lifetimes(corpus: Corpus) -> None:
+    """Fill in each request's `lifetime`: the seconds for which it left its context in the cache, or 0 with no cache.
+
+    A write for an hour states its own. For the rest there is one figure for each provider, model and harness.
+    """
+    alike: dict[tuple[str, int], list[tuple[Session, NDArray[np.intp]]]] = {}
+    for thread in corpus.threads:
+        rows = thread.requests
+        is_for_an_hour = _written_for_an_hour(thread)
+        rows["lifetime"] = HOUR * is_for_an_hour
+        if thread.traits.ttl or rows["cache_write_tokens"].any() or rows["cache_read_tokens"].any():
+            for model in set(rows["model"][~is_for_an_hour].tolist()):
+                alike.setdefault((thread.harness, model), []).append(
+                    (thread, np.flatnonzero(rows["model"] == model))
+                )
+    for (_, model), uses in alike.items():
+        lifetime = _lifetime_of(corpus.served[model].model, uses)
+        for thread, these in uses:
+            column = thread.requests["lifetime"]
+            column[these[column[these] == 0]] = lifetime
+
+
+def last_pings(thread: Session) -> NDArray[np.float64]:
+    """Return the time of the last ping before each request, or minus infinity where none had been sent."""
+    calls = thread.side_calls
+    times = np.append(-np.inf, calls["began"][calls["purpose"] == PING])
+    return times[times.searchsorted(thread.requests["began"], "right") - 1]
+
+
+def learnt(pauses: Pauses, documented: int, *, is_stated: bool = False) -> int:
+    """Return the lifetime that best parts the hits from the misses. It is the documented one if they allow that.
+
+    >>> learnt(Pauses(np.array([20.0, 620]), np.array([4000.0])), 300)
+    900
+    >>> learnt(Pauses(np.array([20.0, 620]), np.array([4000.0])), 1800)
+    1800
+    """
+    hits, misses = np.sort(pauses.hits), np.sort(pauses.misses)
+
+    def against(lifetime: float) -> int:
+        late_hits = len(hits) - hits.searchsorted(lifetime, "right")
+        return int(WEIGHT_OF_A_HIT * late_hits + misses.searchsorted(lifetime, "right"))
+
+    whole_minutes = np.ceil(hits[hits > MINUTE].clip(max=ROUND_LIFETIMES[-1]) / MINUTE) * MINUTE
+    candidates = {documented, *ROUND_LIFETIMES, *map(int, whole_minutes)}
+    best = min(candidates, key=lambda one: (against(one), one not in ROUND_LIFETIMES, abs(one - documented)))
+    if is_stated:
+        beyond_doubt = np.count_nonzero((hits > GRACE * documented) & (hits <= best))
+        return best if beyond_doubt >= HITS_AGAINST_A_PRICE else documented
+    return best if against(documented) - against(best) >= WEIGHT_OF_A_HIT else documented
+
+
+def _lifetime_of(model: str, uses: Sequence[tuple[Session, NDArray[np.intp]]]) -> int:
+    """Learn a model's lifetime from some threads, each given with the rows that the model served."""
+    documented = cache_lifetime(model)
+    logs_writes = any(thread.requests["cache_write_tokens"][these].any() for thread, these in uses)
+    assumed = uses[0][0].traits.ttl or (FIVE_MINUTES if logs_writes else IMPLICIT_TTL)
+    pauses = Pauses._make(map(np.concatenate, zip(*(_pauses(*use) for use in uses), strict=True)))
+    return learnt(pauses, documented or assumed, is_stated=logs_writes and documented == FIVE_MINUTES)
+
+
+def _written_for_an_hour(thread: Session) -> NDArray[np.bool_]:
+    written, hour = thread.requests["cache_write_tokens"], thread.requests["hour_write_tokens"]
+    # A request that wrote nothing renewed what the one before had written.
+    writer = np.maximum.accumulate(
+        np.where(written > 0, np.arange(len(written)), written.astype(bool).argmax())
+    )
+    is_for_an_hour: NDArray[np.bool_] = (2 * hour > written)[writer]
+    return is_for_an_hour
+
+
+def _pauses(thread: Session, these: NDArray[np.intp]) -> Pauses:
+    """Find the pauses between some requests of a thread to one model, where they show whether the cache was kept."""
+    rows, before, after = thread.requests, these[:-1], these[1:]
+    context, read = rows["context"], rows["cache_read_tokens"][after]
+    pause = rows["began"][after] - np.maximum(rows["began"][before], last_pings(thread)[before + 1])
+    compactions = (rows["compaction"] > 0).cumsum()
+    tells = (compactions[before] == compactions[after]) & (rows["lifetime"][before] == 0)
+    # Other sessions keep the base warm, so only a read of more shows that this thread's own prefix was kept.
+    smallest = context[these].min()
+    # Some providers rewrite the last turn when a new one opens, so only what came before it is surely at stake.
+    turn_start = np.maximum.accumulate(np.where(rows["turns"] > 0, np.arange(len(rows)), 0))
+    at_stake = np.minimum(context[turn_start[before]], context[after]) - smallest
+    is_hit = read >= smallest
+    is_miss = ~is_hit & ((at_stake >= LEAST_AT_STAKE) | (2 * read < smallest))
+    return Pauses(pause[tells & is_hit], pause[tells & is_miss])
