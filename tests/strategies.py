@@ -159,6 +159,7 @@ def scenarios():
             request_time=pick(1, 0),
             tool_time=pick(1, 0),
             reread=pick(0, 500),
+            rework=pick(0, 0, 1, 4),
             estimate_ratio=pick(1, 0.5, 1.5),
             heeds_warning=pick(0, 0.5),
         ),

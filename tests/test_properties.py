@@ -6,6 +6,7 @@ Drawing a scenario costs more than running it, so one test puts each session thr
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -48,7 +49,8 @@ class Watched(Agent):
         s, h, event = self.state, self.history, Event.of(self.server.notes[-1])
         rounds = [(h.row[slot], h.size[slot]) for slot in range(s.contents.first, s.row)]
         outside = s.contents.head + s.contents.collapsed + s.contents.prompt
-        self.moments.append(Moment(event.event, event.detail, s.row, s.context, s.base, outside, rounds))
+        name = "rework" if event.detail == "rework" else event.event
+        self.moments.append(Moment(name, event.detail, s.row, s.context, s.base, outside, rounds))
         assert event.results == sum(h.result[slot] for slot in range(s.contents.first, s.row))
 
     def each(self, event):
@@ -85,6 +87,12 @@ def results(run):
     return [result if result <= cap else min(cap, cut_to) for result in run.table.result]
 
 
+def rework_size(run):
+    """The response and the result of a request of rework."""
+    response, result = (int(np.mean(sizes) + 0.5) for sizes in (run.table.response, results(run)))
+    return min(response, slot(run.given)), result
+
+
 def head_after(run, compaction):
     policy = run.given["policy"]
     if compaction.detail.endswith("memory"):
@@ -110,13 +118,16 @@ def check_tokens_are_conserved(run, end):
     added = run.table.prompt[: answered + 1].sum() + sum(responses(run)) + run.table.result[:answered].sum()
     added += sum(head_after(run, compaction) for compaction in run.each("compaction"))
     added += sum(run.given["policy"]["collapse"]["tokens"] for _ in run.each("collapse"))
+    added += len(run.each("rework")) * sum(rework_size(run))
     gone = [end["tokens"][fate] for fate in ("cut", "cleared", "summarised", "lost")]
     assert min(gone) >= 0
     assert added == end["context"] - run.given["base"] + sum(gone)
 
 
 def check_every_input_token_is_billed_once(run, end):
-    ordinary = sum(moment.context for moment in run.each("request") + run.each("escalation"))
+    ordinary = sum(
+        moment.context for moment in run.each("request") + run.each("escalation") + run.each("rework")
+    )
     if run.given["cache"]["ttl"] == "off":
         assert end["bill"]["cache_write_tokens"] == end["bill"]["cache_read_tokens"] == 0
         assert end["bill"]["input_tokens"] >= ordinary
@@ -131,7 +142,8 @@ def check_every_input_token_is_billed_once(run, end):
 
 def check_accepted_requests_fit_the_server(run, end):
     reserved = min(slot(run.given), limit(run.given["policy"]["least_output"]))
-    for request, response in zip(run.each("request"), responses(run), strict=True):
+    rework = [(request, rework_size(run)[0]) for request in run.each("rework")]
+    for request, response in [*zip(run.each("request"), responses(run), strict=True), *rework]:
         needed = reserved if run.given["server"]["reserves_output"] else response
         assert request.context + needed <= server_window(run.given)
     assert end["measures"]["peak_context"] <= min(
@@ -160,7 +172,11 @@ def check_no_automatic_attempt_while_the_breaker_is_open(run, end):
     turn = 0
     for event, cause, answered, *_ in run.moments:
         # A prompt has been added by the time of any attempt but an idle one.
-        now = run.table.turn[answered] if event in ("attempt", "request") and cause != "idle" else turn
+        now = (
+            run.table.turn[answered]
+            if event in ("attempt", "request", "rework") and cause != "idle"
+            else turn
+        )
         failures, turn = 0 if now != turn and run.given["policy"]["guards_per_turn"] else failures, now
         if event == "attempt" and cause in ("auto", "idle"):
             assert failures < most
@@ -181,6 +197,19 @@ def check_the_run_ends(run, end):
     assert set(successes.values()) <= {1}
 
 
+def check_rework_follows_a_compaction(run, end):
+    owed = 0
+    for moment in run.moments:
+        if moment.event == "compaction":
+            owed = run.given["workload"]["rework"]
+        elif moment.event == "request":
+            owed = 0
+        elif moment.event == "rework":
+            owed -= 1
+        assert owed >= 0
+    assert end["counts"]["rework_requests"] == len(run.each("rework"))
+
+
 def check_the_running_totals_are_true(run, end):
     s, h = run.state, run.history
     results = [
@@ -198,6 +227,7 @@ CHECKS = (
     check_the_base_never_changes,
     check_no_automatic_attempt_while_the_breaker_is_open,
     check_the_run_ends,
+    check_rework_follows_a_compaction,
 )
 MECHANISMS = {
     *("microcompact", "snip", "collapse", "memory_update", "dropped", "refused", "escalation", "ping"),
@@ -205,7 +235,7 @@ MECHANISMS = {
     *(f"compaction {cause} memory" for cause in ("auto", "manual", "reactive")),
     *(f"failed_compaction {cause}" for cause in ("auto", "manual", "reactive")),
     *(f"end {outcome}" for outcome in ("completed", "blocked", "too_long", "thrashing")),
-    *("breaker_trips", "summary_retries", "cut", "lost"),
+    *("breaker_trips", "summary_retries", "cut", "lost", "rework_requests"),
 }
 
 

@@ -27,7 +27,17 @@ def _field(group: str, name: str) -> Callable[[Values], Values]:
     return lambda states: states[group][name]
 
 
+def requests_sent(states: Values) -> Values:
+    """Count each run's ordinary requests: those of the workload, and those of rework."""
+    sent: Values = states["row"] + states["counts"]["rework_requests"]
+    return sent
+
+
 def _a_request(measure: str) -> Callable[[Values], Values]:
+    return lambda states: states["measures"][measure] / np.maximum(requests_sent(states), 1)
+
+
+def _a_request_of_work(measure: str) -> Callable[[Values], Values]:
     return lambda states: states["measures"][measure] / np.maximum(states["row"], 1)
 
 
@@ -50,7 +60,10 @@ METRICS = {
     "peak_context": Metric("Peak context", "tokens", _field("measures", "peak_context")),
     "mean_context": Metric("Mean context", "tokens", _a_request("context_sum")),
     "final_context": Metric("Final context", "tokens", lambda s: s["context"]),
-    "requests": Metric("Requests", "count", lambda s: s["row"]),
+    "requests": Metric("Requests", "count", requests_sent),
+    "rework_requests": Metric(
+        "Requests to find its place again", "count", _field("counts", "rework_requests")
+    ),
     "microcompactions": Metric(
         "Clearings of old tool results", "count", _field("counts", "microcompactions")
     ),
@@ -78,8 +91,8 @@ METRICS = {
     "overflow_rate": Metric(
         "Sessions with a request too long", "rate", lambda s: s["counts"]["refusals"] > 0
     ),
-    "verbatim_turns": Metric("Turns held word for word", "turns", _a_request("verbatim_turns_sum")),
-    "verbatim_tokens": Metric("Tokens held word for word", "tokens", _a_request("verbatim_sum")),
+    "verbatim_turns": Metric("Turns held word for word", "turns", _a_request_of_work("verbatim_turns_sum")),
+    "verbatim_tokens": Metric("Tokens held word for word", "tokens", _a_request_of_work("verbatim_sum")),
     "summary_depth": Metric(
         "Times the first turn is summarised", "count", _field("measures", "summary_depth")
     ),

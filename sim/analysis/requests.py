@@ -102,7 +102,8 @@ def _calls(notes: Sequence[Note], policy: Policy) -> Iterator[tuple[str, Note, C
             names = _other_calls(before, note)
             yield "+".join(names), note if names[0] == "collapse" else before, rest
         if own:
-            yield events.KINDS[note.kind], note, own
+            is_rework = note.kind == events.REQUEST and note.is_rework
+            yield "rework" if is_rework else events.KINDS[note.kind], note, own
         before = note
 
 

@@ -37,6 +37,7 @@ class Chance:
     memory_tokens: Distribution
     restore_other: Distribution
     reread: Distribution
+    rework: Distribution
     update_output: Distribution
     update_duration: Distribution
     collapse_tokens: Distribution
@@ -59,6 +60,7 @@ class Chance:
             memory_tokens=memory.tokens if memory else NOTHING,
             restore_other=policy.restore.other if policy.restore else NOTHING,
             reread=scenario.workload.reread,
+            rework=scenario.workload.rework,
             update_output=memory.update_output if memory else NOTHING,
             update_duration=memory.duration if memory else NOTHING,
             collapse_tokens=collapse.tokens if collapse else NOTHING,
@@ -118,6 +120,7 @@ class Chance:
             "miss_luck": luck("miss", requests, self.misses),
             "heed_luck": luck("heed", requests, self.heeds),
             "failure_luck": luck("failure", attempts + 1, self.fails),
+            "rework": column("rework", attempts + 1),
             **{name: column(name, attempts + 1) for name in _BY_ATTEMPT},
             **{name: column(name, requests + 1) for name in _BY_BACKGROUND_CALL},
         }

@@ -46,7 +46,8 @@ _MODULES = [
 
 # The rules allocate nothing, so they can do without counting references to every column that they are passed.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SELDOM_RUN = ("collapse", "compaction", "events", "snip", "summary")  # so not worth the time of inlining
+# These are not worth the time of inlining.
+_SELDOM_RUN = ("collapse", "compaction", "events", "rework", "snip", "summary")
 for _module in _MODULES:
     for _, _function in inspect.getmembers(_module, inspect.isfunction):
         if _function.__module__ == _module.__name__ and _function is not loop.ask:

@@ -17,7 +17,8 @@ FIRST_DRAW = len(Requests._fields)
 FIRST_HELD = FIRST_DRAW + len(Draws._fields)
 PLACES = ("parent", "children", "next_child", "last_child")
 NOTES_A_ROW = 24
-"""More than the events that one request can bring about."""
+"""More than the events that one request can bring about, but for rework."""
+REWORK = FIRST_DRAW + Draws._fields.index("rework")
 
 
 class CompiledTeam:
@@ -76,7 +77,8 @@ class CompiledTeam:
         due, waiting = np.empty(len(actors), np.int64), self._waiting
         due[: len(waiting)] = waiting[np.lexsort((waiting, actors["at"]["now"][waiting]))]  # which is a heap
         self._limiter = with_room(self._limiter, self._limiter.queue["unsettled"][0], len(actors))
-        server = compiled.new_server(0 if self._notes is None else NOTES_A_ROW * width, self._limiter)
+        notes = 0 if self._notes is None else (NOTES_A_ROW + rows[REWORK].max()) * width
+        server = compiled.new_server(notes, self._limiter)
         table = [
             column.view(np.float64) if name == "position" else column
             for name, column in zip(Requests._fields, rows, strict=False)

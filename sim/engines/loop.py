@@ -18,6 +18,7 @@ from sim.model import (
     memory,
     microcompact,
     request,
+    rework,
     snip,
 )
 from sim.model.limits import Limiter, send
@@ -41,7 +42,7 @@ from sim.model.types import (
 
 # The steps. An agent can be stopped before any that sends a call, and the scheduler takes over at the last two.
 WAIT, PROMPT, CLEAR, COLLAPSE, AUTO_COMPACT, BY_HAND, BLOCK, CHECK, SEND, ESCALATE, ANSWER, UPDATE = range(12)
-NEXT, PING, COMPACT, CLOSE, LEAVE_OPEN, DELEGATE, DONE = range(12, 19)
+NEXT, PING, REWORK, COMPACT, CLOSE, LEAVE_OPEN, DELEGATE, DONE = range(12, 20)
 
 
 @dataclass(slots=True)
@@ -97,6 +98,8 @@ def advance(
         # 6: send
         if step == CHECK:
             step = meet_refusal(at, s, p, w, server) if request.is_too_long(s, p, w) else SEND
+        if step == SEND and s.rework.left:
+            step = REWORK
         if step == SEND:
             if at.now > until:
                 break
@@ -130,11 +133,12 @@ def advance(
         elif step > NEXT:
             if at.now > until and step != CLOSE:
                 break
-            step = (
-                ping(at, s, p, w, server)
-                if step == PING
-                else compact_or_close(at, s, p, h, w, d, server, step)
-            )
+            if step == PING:
+                step = ping(at, s, p, w, server)
+            elif step == REWORK:
+                step = find_place(at, s, p, w, server)
+            else:
+                step = compact_or_close(at, s, p, h, w, d, server, step)
     at.step = step
 
 
@@ -194,6 +198,18 @@ def meet_refusal(at: Progress, s: State, p: Policy, w: Requests, server: Server)
     return compact(at, REACTIVE) if guards.reactive_compact_due(s, p) else stall(at, TOO_LONG)
 
 
+def find_place(at: Progress, s: State, p: Policy, w: Requests, server: Server) -> int:
+    """Send one request of rework if one is due, and return the next step."""
+    if not rework.rework_due(s, p, w):
+        return stall(at, THRASHING) if rework.stop_rework(s) else SEND
+    rework.prepare_rework(s, p)
+    duration = send(server.limiter, s, p, at.now)
+    note(at, s, w, server, events.REQUEST)
+    pass_time(at, s, w, server, duration)
+    rework.end_rework(s)
+    return REWORK
+
+
 def compact_or_close(
     at: Progress, s: State, p: Policy, h: History, w: Requests, d: Draws, server: Server, step: int
 ) -> int:
@@ -217,7 +233,7 @@ def compact_or_close(
 
     note(at, s, w, server, events.ATTEMPT)
     pass_time(at, s, w, server, send(server.limiter, s, p, at.now))
-    compaction.end_compaction(s, p, h, d)
+    compaction.end_compaction(s, p, h, w, d)
     note(at, s, w, server, events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
     if at.cause == IDLE:
         return pause(at, s, p, w, server, idle.rest_of_break(s, w, at.now), PROMPT)

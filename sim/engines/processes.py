@@ -23,6 +23,7 @@ from sim.model import (
     memory,
     microcompact,
     request,
+    rework,
     snip,
     subagents,
 )
@@ -160,6 +161,8 @@ class Agent:
             # 6: send
             if request.is_too_long(s, p, w) and (stall := (yield from self.meet_refusal())):
                 return stall
+            if s.rework.left and (stall := (yield from self.find_place())):
+                return stall
             if has_queue:  # a lone agent is spared the call
                 yield from self.queue()
             request.prepare_request(s, p, h, w, d)
@@ -243,6 +246,18 @@ class Agent:
         s.counts.refusals += (is_refused := request.is_too_long(s, p, self.requests))
         return TOO_LONG if is_refused else None
 
+    def find_place(self) -> Process:
+        """Send the rework that the last compaction has cost. Returns how the session stalls, if it does."""
+        s, p = self.state, self.policy
+        while rework.rework_due(s, p, self.requests):
+            yield from self.queue()
+            rework.prepare_rework(s, p)
+            response = self.server.send(self)
+            self.note(events.REQUEST)
+            yield response
+            rework.end_rework(s)
+        return THRASHING if rework.stop_rework(s) else None
+
     def compact(self, cause: int) -> Process:
         """Make one attempt at a compaction, and wait for it."""
         s, p, h, d = self.state, self.policy, self.history, self.draws
@@ -250,7 +265,7 @@ class Agent:
         compaction.prepare_compaction(s, p, h, d, cause)
         self.note(events.ATTEMPT)
         yield self.server.send(self)
-        compaction.end_compaction(s, p, h, d)
+        compaction.end_compaction(s, p, h, self.requests, d)
         self.note(events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
 
     def queue(self) -> Process:

@@ -202,7 +202,7 @@ def _draws_of(draws: PackedDraws, a: Actor) -> Draws:
         _own(reals, at[6], a)[0], _own(wholes, at[7], a)[0], _own(wholes, at[8], a)[0],
         _own(wholes, at[9], a)[0], _own(wholes, at[10], a)[0], _own(wholes, at[11], a)[0],
         _own(wholes, at[12], a)[0], _own(wholes, at[13], a)[0], _own(wholes, at[14], a)[0],
-        _own(wholes, at[15], a)[0], _own(wholes, at[16], a)[0],
+        _own(wholes, at[15], a)[0], _own(wholes, at[16], a)[0], _own(wholes, at[17], a)[0],
     )  # fmt: skip
 
 

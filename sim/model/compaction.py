@@ -5,9 +5,21 @@ from sim.model.guards import count_failure
 from sim.model.history import add_to_head, is_spared, remove_head, remove_rounds
 from sim.model.memory import UNUSABLE, first_kept_with_memory
 from sim.model.policy import Policy
+from sim.model.rework import owe_rework
 from sim.model.state import State
 from sim.model.summary import prepare_summary
-from sim.model.types import BY_MEMORY, FAILED, IDLE, LOST, MANUAL, REACTIVE, SUMMARISED, Draws, History
+from sim.model.types import (
+    BY_MEMORY,
+    FAILED,
+    IDLE,
+    LOST,
+    MANUAL,
+    REACTIVE,
+    SUMMARISED,
+    Draws,
+    History,
+    Requests,
+)
 
 
 def prepare_compaction(s: State, p: Policy, h: History, d: Draws, cause: int) -> None:
@@ -29,13 +41,14 @@ def prepare_compaction(s: State, p: Policy, h: History, d: Draws, cause: int) ->
     s.measures.compaction_wait += 0 if cause == IDLE else s.call.copies * s.call.duration
 
 
-def end_compaction(s: State, p: Policy, h: History, d: Draws) -> None:
+def end_compaction(s: State, p: Policy, h: History, w: Requests, d: Draws) -> None:
     """Put the summary in place of the history, or count the failure."""
     attempt = s.attempt
     if attempt.method == FAILED:
         count_failure(s, p)
     else:
         _replace_history(s, p, h, d)
+        owe_rework(s, p, w, d)
         _count_success(s, p, h)
         attempt.reread = drawn(d.reread, attempt.number)
         add_to_head(s, attempt.reread)

@@ -35,6 +35,7 @@ class Note:
     cache_read: int = 0
     summary: int = 0
     reread: int = 0
+    is_rework: bool = False  # if it is a request
     output: int = 0  # of the last call
     # The agent's totals so far. Some calls are no event, so they show only as a difference between two notes.
     updates_begun: int = 0
@@ -65,6 +66,7 @@ def describe(note: Note, s: State, kind: int, agent: int, requests: int, now: in
     note.cache_read = s.call.read
     note.summary = s.attempt.summary
     note.reread = s.attempt.reread
+    note.is_rework = s.rework.left > 0
     note.output = s.call.output
     note.updates_begun = s.memory.updates
     note.collapses_begun = s.collapse.begun
@@ -99,6 +101,7 @@ class Event(NamedTuple):
     def of(cls, note: Note) -> "Event":
         """Put a note into words."""
         details = {
+            REQUEST: "rework" if note.is_rework else "",
             ATTEMPT: CAUSES[note.cause],
             FAILED_COMPACTION: CAUSES[note.cause],
             COMPACTION: f"{CAUSES[note.cause]} {METHODS[note.method]}",

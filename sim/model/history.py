@@ -24,6 +24,16 @@ def estimate_again(s: State, p: Policy) -> None:
         contents.uncounted += contents.response
 
 
+def rounds_counted(s: State) -> int:
+    """Return how many rounds the harness takes the context to hold, which includes those of rework."""
+    return s.row - s.contents.first + s.contents.rework_rounds
+
+
+def as_entered(p: Policy, result: int) -> int:
+    """Return how much of a tool's result enters the context."""
+    return result if result <= p.request.result_cap else p.request.result_cut_to
+
+
 def is_clearable(p: Policy, tool: int) -> bool:
     """Say whether microcompact may clear this kind of tool's results."""
     return p.clearing.tools >> tool & 1 == 1
@@ -45,7 +55,7 @@ def add_round(s: State, p: Policy, h: History, tool: int, whole_result: int) -> 
     """Make a round of the waiting prompt, its response and the tool's result."""
     contents, slot = s.contents, s.row
     prompt, response = contents.prompt, contents.response
-    result = whole_result if whole_result <= p.request.result_cap else p.request.result_cut_to
+    result = as_entered(p, whole_result)
     size = prompt + response + result
     h.row[slot] = slot
     h.size[slot] = size
@@ -127,6 +137,7 @@ def remove_head(s: State, fate: int) -> None:
     _take_out(s, s.contents.head + s.contents.collapsed, fate)
     s.contents.head = 0
     s.contents.collapsed = 0
+    s.contents.rework_rounds = 0
     if s.measures.first_turn == SUMMARISED:
         s.measures.first_turn = fate
         s.measures.summary_depth += fate == SUMMARISED

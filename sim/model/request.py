@@ -3,7 +3,15 @@
 from sim.model.cache import describe_request, limit_reads
 from sim.model.draws import happens
 from sim.model.guards import reset_guards
-from sim.model.history import add_round, add_to_head, add_to_prompt, drop_tokens, estimate, estimate_again
+from sim.model.history import (
+    add_round,
+    add_to_head,
+    add_to_prompt,
+    drop_tokens,
+    estimate,
+    estimate_again,
+    rounds_counted,
+)
 from sim.model.policy import Policy
 from sim.model.server import fits
 from sim.model.state import State
@@ -54,7 +62,7 @@ def may_need_room(s: State, p: Policy, w: Requests, now: int) -> bool:
     return (
         estimate(s) >= p.lines.lowest
         or now - s.answered_at >= p.clearing.idle
-        or s.row - s.contents.first >= p.lines.rounds
+        or rounds_counted(s) >= p.lines.rounds
         or s.collapse.is_running
         or w.compact[s.row] != 0
     )
@@ -67,17 +75,23 @@ def is_too_long(s: State, p: Policy, w: Requests) -> bool:
     )
 
 
-def prepare_request(s: State, p: Policy, h: History, w: Requests, d: Draws) -> None:
-    """Describe the request, and take the measure of what the model can see in it."""
-    measures, contents, row = s.measures, s.contents, s.row
+def measure_context(s: State, p: Policy) -> None:
+    """Take the size of a request that is about to be sent."""
+    measures = s.measures
     if s.context > measures.peak_context:
         measures.peak_context = s.context
     measures.context_sum += s.context
+    if s.context > p.request.effective_context:
+        measures.requests_beyond += 1
+
+
+def prepare_request(s: State, p: Policy, h: History, w: Requests, d: Draws) -> None:
+    """Describe the request, and take the measure of what the model can see in it."""
+    measures, contents, row = s.measures, s.contents, s.row
+    measure_context(s, p)
     measures.verbatim_sum += contents.verbatim
     if contents.first < row:
         measures.verbatim_turns_sum += s.position - w.position[h.row[contents.first]]
-    if s.context > p.request.effective_context:
-        measures.requests_beyond += 1
     miss_rate = p.cache.first_miss_rate if s.opens_turn else p.cache.later_miss_rate
     missed = miss_rate > 0 and happens(miss_rate, d.miss_luck, row)
     contents.response = w.response[row] if w.response[row] < p.request.output_slot else p.request.output_slot

@@ -18,6 +18,7 @@ class Contents:
     verbatim: int = 0
     prompts: int = 0
     results: int = 0
+    rework_rounds: int = 0  # in the head
     # For the harness's estimate
     response: int = 0
     unsent_result: int = 0
@@ -106,6 +107,19 @@ class Attempt:
 
 
 @dataclass(slots=True)
+class Rework:
+    """The requests that the last compaction has cost, and that are still to be sent. See `rework.py`."""
+
+    left: int = 0
+    cut_short: int = 0  # how many times in a row
+    # The size of each, which is worked out when it is first needed
+    is_sized: bool = False
+    response: int = 0
+    result: int = 0
+    duration: int = 0
+
+
+@dataclass(slots=True)
 class Guards:
     """The breaker and the thrashing guard. See `guards.py`."""
 
@@ -141,6 +155,7 @@ class Counts:
     escalations: int = 0
     refusals: int = 0
     pings: int = 0
+    rework_requests: int = 0
 
 
 @dataclass(slots=True)
@@ -218,6 +233,7 @@ class State:
     memory: Memory = field(default_factory=Memory)
     collapse: Collapsing = field(default_factory=Collapsing)
     attempt: Attempt = field(default_factory=Attempt)
+    rework: Rework = field(default_factory=Rework)
     guards: Guards = field(default_factory=Guards)
     function: Asked = field(default_factory=Asked)
     counts: Counts = field(default_factory=Counts)

@@ -23,7 +23,7 @@ def take_report(s: State, subagent: State) -> None:
     is_finished, total, bill = subagent.outcome == COMPLETED, s.subagents, subagent.bill
     add_to_prompt(s, subagent.contents.response if is_finished else 0)
     total.count += 1
-    total.requests += subagent.row
+    total.requests += subagent.row + subagent.counts.rework_requests
     total.compactions += subagent.counts.compactions
     total.stalls += not is_finished
     total.tokens += bill.input_tokens + bill.cache_write_tokens + bill.cache_read_tokens + bill.output_tokens

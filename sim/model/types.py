@@ -20,6 +20,9 @@ HELD, SUMMARISED, LOST = range(3)
 
 MOST_ATTEMPTS_A_REQUEST = len(CAUSES)
 
+MOST_REWORK = 1000
+"""The most requests that one compaction can cost, however long the tail of their distribution."""
+
 DO_NOTHING, COMPACT_NOW, CLEAR_RESULTS, DROP_ROUNDS = range(4)
 """What a user's policy function can ask for."""
 
@@ -61,6 +64,7 @@ class Draws(NamedTuple):
     memory_tokens: Sequence[int]
     restore_other: Sequence[int]
     reread: Sequence[int]
+    rework: Sequence[int]  # by compaction that succeeds
     update_output: Sequence[int]  # by update
     update_duration: Sequence[int]
     collapse_tokens: Sequence[int]  # by collapse

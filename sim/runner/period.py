@@ -122,7 +122,7 @@ def _add(ended: Ended, totals: dict[str, float], costs: Any) -> None:
     np.add.at(costs.ravel(), ended.agents["owner"], (bill["input_cost"] + bill["output_cost"]) / 1e6)
     for name in TOKENS:
         totals[name] += bill[name].sum()
-    totals["requests"] += states["row"].sum()
+    totals["requests"] += states["row"].sum() + states["counts"]["rework_requests"].sum()
     totals["compactions"] += states["counts"]["compactions"].sum()
     totals["sessions"] += is_main.sum()
     totals["stalls"] += (states["outcome"][is_main] != COMPLETED).sum()

@@ -31,6 +31,7 @@ workload:
   request_time: {mean: 6s, cv: 1}             # ours
   tool_time: {mean: 3s, cv: 2}                # ours
   reread: 0                                   # ours: logs show about 8K
+  rework: 0                                   # ours: about 5 is usual, and 28 is the most reported
   estimate_ratio: 1                           # ours
   heeds_warning: 0                            # ours
 

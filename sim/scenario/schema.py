@@ -175,8 +175,9 @@ class Scenario:
         snip = self.policy.snip
         if snip and level_in(self.window, snip.target) > level_in(self.window, snip.above):
             yield "policy.snip.target", f"is {snip.target}, but must be at most snip.above ({snip.above})"
-        if self.turns.is_constant and not self.turns.average().is_integer():
-            yield "turns", "expected a whole number, or a distribution"
+        for name, number in (("turns", self.turns), ("workload.rework", self.workload.rework)):
+            if number.is_constant and not number.average().is_integer():
+                yield name, "expected a whole number, or a distribution"
         if self.limits:
             yield from preset_conflicts(self.limits)
             if not self.team:

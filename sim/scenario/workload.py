@@ -7,8 +7,9 @@ from typing import Any
 from sim.errors import closest, warn
 from sim.files import note_input, why_not_a_file
 from sim.model.tools import TOOLS
+from sim.model.types import MOST_REWORK
 from sim.scenario import units
-from sim.scenario.distributions import Distribution
+from sim.scenario.distributions import Distribution, quantity
 from sim.scenario.fields import complain, dotted, gather, key, last, plain, scalar, section
 from sim.scenario.nodes import Node
 from sim.scenario.policy import SIZE, TIME
@@ -137,6 +138,8 @@ class Workload:
     request_time: Distribution = key(TIME)
     tool_time: Distribution = key(TIME)
     reread: Distribution = key(SIZE)
+    rework: Distribution = key(quantity(units.number(MOST_REWORK)))
+    """How many requests the agent spends after each compaction on finding its place again."""
     estimate_ratio: float = scalar(units.positive(units.number(10)))
     heeds_warning: float = scalar(units.share)
     trace: str | None = key(read_trace_path, optional=True)

@@ -63,8 +63,10 @@ def source_of(scenario: Scenario, traces: dict[str, Recorded] | None = None) -> 
 
 
 def _source(scenario: Scenario, traces: dict[str, Recorded]) -> Source:
-    # These three act inside the engine, and must not keep cells from sharing their sessions.
-    workload = replace(scenario.workload, reread=constant(0), estimate_ratio=1, heeds_warning=0)
+    # These act inside the engine, and must not keep cells from sharing their sessions.
+    workload = replace(
+        scenario.workload, reread=constant(0), rework=constant(0), estimate_ratio=1, heeds_warning=0
+    )
     if workload.trace and workload.trace not in traces:
         traces[workload.trace] = Recorded(workload.trace, read_trace(Path(workload.trace)))
     main = traces[workload.trace] if workload.trace else Generator(workload, scenario.turns)

@@ -125,6 +125,7 @@ BUSY = {
             "team.start": 0,
         },
     ),
+    "rework": ("delegating", {"turns": 8, "window": "80K", "subagents.window": "70K", "workload.rework": 5}),
     "failures and breaks": (
         "real_world",
         {

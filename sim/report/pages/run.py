@@ -36,6 +36,7 @@ SECTIONS = {
         "failed_compactions",
         "breaker_trips",
         "pings",
+        "rework_requests",
         "compaction_wait_s",
         "total_tokens",
         "cost_usd",
