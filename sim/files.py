@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -12,6 +13,7 @@ from typing import BinaryIO
 from sim.errors import InputError
 
 PathLike = str | os.PathLike[str]
+PRIVATE = 0o600
 
 
 @dataclass
@@ -98,7 +100,7 @@ def read_stream(stream: BinaryIO, name: str, most_bytes: int) -> str:
 def check_writable(path: Path) -> None:
     """Raise an `InputError` if a file cannot be written, so that a long run does not fail at its end."""
     with _draft(path) as draft:
-        draft.touch()
+        draft.touch(PRIVATE)
 
 
 def make_folder(path: Path) -> None:
@@ -112,12 +114,63 @@ def make_folder(path: Path) -> None:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a draft to write to, which takes the place of `path` only once it is complete."""
+    """Give a draft to write to, which takes the place of `path` only once it is complete.
+
+    A file that is there keeps its owner, group, mode and links, and until then only we can read the draft.
+    """
     with _draft(Path(path)) as draft:
+        target = Path(path).resolve()
+        is_new = not target.exists()
+        draft.touch(0o666 if is_new else PRIVATE, exist_ok=False)
         yield draft
-        with suppress(FileNotFoundError):
-            shutil.copymode(path, draft)  # a private file stays private
-        draft.replace(Path(path).resolve())
+        if is_new or (target.stat().st_nlink == 1 and _copy_access(target, draft)):
+            draft.replace(target)
+        else:
+            _move_contents(draft, target)
+
+
+def copy_file(source: Path, path: Path) -> None:
+    """Copy a file to a new name, for its owner, and so that nobody can read the copy who cannot read the file."""
+    with _draft(path) as draft:
+        draft.touch(PRIVATE, exist_ok=False)
+        shutil.copyfile(source, draft)
+        if draft.parent == source.resolve().parent:
+            _copy_access(source, draft)
+        else:  # it may be the file's folder that keeps others out
+            _copy_owner(source, draft)
+        draft.replace(path)
+
+
+def _copy_owner(source: Path, draft: Path) -> bool:
+    """Give a draft the owner and group of a file, and say whether that was allowed."""
+    wanted, now = source.stat(), draft.stat()
+    try:
+        if (wanted.st_uid, wanted.st_gid) != (now.st_uid, now.st_gid):
+            os.chown(draft, wanted.st_uid, wanted.st_gid, follow_symlinks=False)
+    except OSError:
+        return False
+    return True
+
+
+def _copy_access(source: Path, draft: Path) -> bool:
+    """Give a draft the owner, group, mode and access list of a file. If that is not allowed, it stays private."""
+    if not _copy_owner(source, draft):
+        return False
+    if sys.platform == "linux":
+        with suppress(OSError):  # the list that it took from its folder, if it took one
+            os.removexattr(draft, "system.posix_acl_access")
+    shutil.copystat(source, draft)
+    os.utime(draft)
+    return True
+
+
+def _move_contents(draft: Path, target: Path) -> None:
+    """Write into the file itself, where renaming would take it from its owner or from its other names."""
+    contents = draft.read_bytes()
+    draft.unlink()  # which frees the room that is needed
+    with target.open("r+b") as file:
+        file.write(contents)
+        file.truncate()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -2,18 +2,21 @@
 
 import json
 import re
-import shutil
+from collections import Counter
 from collections.abc import MutableMapping, Sequence
 from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from sim.accounts import masked
 from sim.errors import InputError
-from sim.files import check_writable, read_text, replacing, sparing_inputs, write_text
+from sim.files import check_writable, copy_file, read_text, sparing_inputs, write_text
 from sim.harnesses.catalogue import UNKNOWN_PROVIDER
 from sim.harnesses.choices import Edit, value_at
-from sim.harnesses.settings_file import SettingsFile, read_settings_file
+from sim.harnesses.harness import Harness
+from sim.harnesses.known import is_settings_of
+from sim.harnesses.settings_file import SettingsFile, is_toml, parse_settings
 from sim.scenario import limits
 
 
@@ -21,7 +24,7 @@ def as_text(document: dict[str, Any], file_name: str) -> str:
     """Write settings in the format that a file's name stands for."""
     import tomlkit
 
-    return tomlkit.dumps(document).strip() if _is_toml(file_name) else json.dumps(document, indent=2)
+    return tomlkit.dumps(document).strip() if is_toml(file_name) else json.dumps(document, indent=2)
 
 
 def edited(file: SettingsFile, edits: Sequence[Edit]) -> SettingsFile:
@@ -30,6 +33,16 @@ def edited(file: SettingsFile, edits: Sequence[Edit]) -> SettingsFile:
     for edit in edits:
         _make(file.path, document, edit)
     return file._replace(document=document)
+
+
+def check_editable(file: SettingsFile, harness: Harness) -> None:
+    """Raise an `InputError` if a file is not the harness's settings, or if writing it again would drop a key."""
+    if not is_settings_of(file, harness):
+        raise InputError(
+            f"{file.path}: does not look like the settings of {harness.title}, "
+            f"which are usually in {harness.facts['file']}"
+        )
+    _refuse_repeated_keys(file, read_text(file.path, limits.SETTINGS_BYTES))
 
 
 def apply_edits(file: SettingsFile, edits: Sequence[Edit]) -> Path:
@@ -41,35 +54,54 @@ def apply_edits(file: SettingsFile, edits: Sequence[Edit]) -> Path:
         )
     if any(UNKNOWN_PROVIDER in edit.name for edit in edits):
         raise InputError(f"{path}: does not say which provider serves a model that the advice is for")
-    if repr(read_settings_file(path)) != repr(file):
+    before = read_text(path, limits.SETTINGS_BYTES)
+    if repr(parse_settings(path, before)) != repr(file):  # as text, since NaN differs from itself
         raise InputError(f"{path}: has changed since it was read")
-    text = _edited_text(path, read_text(path, limits.SETTINGS_BYTES), edits)
+    _refuse_repeated_keys(file, before)
+    after = _edited_text(path, before, edits)
     with sparing_inputs():  # afresh, since this input is changed on purpose
-        return _replace(path, text)
+        return _replace(path, after)
+
+
+class _Pairs(list[tuple[str, Any]]):
+    """A JSON object with every key that was written in it."""
+
+
+def _refuse_repeated_keys(file: SettingsFile, text: str) -> None:
+    """TOML allows none, and JSON with comments is never written again."""
+    if is_toml(file.path.name) or file.not_plain_json:
+        return
+    unseen = [("", json.loads(text.strip() or "{}", object_pairs_hook=_Pairs))]
+    while unseen:
+        place, value = unseen.pop()
+        if isinstance(value, _Pairs):
+            for key, times in Counter(key for key, _ in value).items():
+                if times > 1:
+                    raise InputError(
+                        f"{file.path}: has the key {masked(place + key)[:200]} {times} times, and all but "
+                        "the last would be lost if it were written again; merge them into one"
+                    )
+            unseen += [(f"{place}{key}.", inner) for key, inner in value]
+        elif isinstance(value, list):
+            unseen += [(f"{place}{index}.", inner) for index, inner in enumerate(value)]
 
 
 def _replace(path: Path, text: str) -> Path:
     check_writable(path)
     names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
     copy = next(name for name in names if not name.exists() and not name.is_symlink())
-    with replacing(copy) as draft:
-        draft.touch(0o600)  # it may hold keys
-        shutil.copy(path, draft)
+    copy_file(path, copy)
     write_text(path, text)
     return copy
-
-
-def _is_toml(file_name: str) -> bool:
-    return file_name.lower().endswith(".toml")
 
 
 def _edited_text(path: Path, text: str, edits: Sequence[Edit]) -> str:
     import tomlkit
 
-    document = tomlkit.parse(text) if _is_toml(path.name) else json.loads(text.strip() or "{}")
+    document = tomlkit.parse(text) if is_toml(path.name) else json.loads(text.strip() or "{}")
     for edit in edits:
         _make(path, document, edit)
-    if _is_toml(path.name):
+    if is_toml(path.name):
         written = tomlkit.dumps(document)
     else:
         indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)

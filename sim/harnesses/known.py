@@ -1,14 +1,15 @@
 """Finding a harness by the name of its preset, or by its settings file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from sim.errors import InputError
-from sim.harnesses.facts import Version
+from sim.harnesses.facts import Version, read_facts
 from sim.harnesses.harness import Harness
-from sim.harnesses.settings_file import SettingsFile
+from sim.harnesses.settings_file import SettingsFile, is_toml
 
 
 @cache
@@ -39,3 +40,22 @@ def owner_of(
         candidates = [harness for harness in candidates if harness in likeliest]
     candidates = [each for each in candidates if set(variables) & set(each.facts["variables"])] or candidates
     return type(next((each for each in candidates if preset in each.presets), candidates[0]))(version)
+
+
+def is_settings_of(file: SettingsFile, harness: Harness) -> bool:
+    """Say whether a file is a harness's settings. The less its name and folder show that, the more its keys must."""
+    usual, path = Path(harness.facts["file"]), file.path.absolute()
+    owner = owner_of([file], (), harness.preset, ())
+    if is_toml(path.name) != is_toml(usual.name) or type(owner) is not type(harness):
+        return False
+    words, folder = re.split(r"[-_. ]", path.stem.lower()), path.parent.name
+    is_at_home = folder in usual.parent.parts
+    if is_at_home and words[0] == usual.stem:
+        return True
+    keys = file.document.keys() - {"$schema"}
+    own = keys & set(read_facts(Path(__file__).with_name("top_keys.toml"))[harness.presets[0]])
+    has_plausible_name = not {"settings", "config", harness.preset.partition("-")[0]}.isdisjoint(words)
+    is_another_programs = path.name.startswith(".") or (folder.startswith(".") and not is_at_home)
+    if has_plausible_name and not is_another_programs:
+        return bool(own) or not keys
+    return len(own) > len(keys) / 2

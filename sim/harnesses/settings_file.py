@@ -1,11 +1,13 @@
 """A harness's settings file: JSON, JSON with comments, or TOML."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sim.accounts import masked
 from sim.errors import InputError
 from sim.files import read_text
 from sim.scenario import limits
@@ -47,19 +49,40 @@ def _found(
 
 
 def read_settings_file(path: Path) -> SettingsFile:
-    """Parse a file: as TOML if its name ends that way, and otherwise as JSON."""
-    text = read_text(path, limits.SETTINGS_BYTES).rstrip()
+    """Read a file: as TOML if its name ends that way, and otherwise as JSON."""
+    return parse_settings(path, read_text(path, limits.SETTINGS_BYTES))
+
+
+def is_toml(file_name: str) -> bool:
+    """Say whether settings in a file of this name are TOML, and not JSON."""
+    return file_name.lower().endswith(".toml")
+
+
+def parse_settings(path: Path, text: str) -> SettingsFile:
+    """Parse the text of a settings file."""
+    text = text.rstrip()
     try:
-        document, not_plain = (
-            (tomllib.loads(text), None) if path.suffix.lower() == ".toml" else _json(path, text)
-        )
+        document, not_plain = (tomllib.loads(text), None) if is_toml(path.name) else _json(path, text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(*fence_problems(text, str(path)), f"{path}: not valid TOML: {error}") from None
+        invalid = f"{path}: not valid TOML: {error}{_repeated_in_toml(text)}"
+        raise InputError(*fence_problems(text, str(path)), invalid) from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply to be a settings file") from None
     if not isinstance(document, dict):
         raise InputError(f'{path}: expected an object such as {{"model": "opus"}}')
     return SettingsFile(path, document, not_plain)
+
+
+def _repeated_in_toml(text: str) -> str:
+    """Return a clause that names a key that is given twice, which tomllib refuses without its name."""
+    import tomlkit
+
+    try:
+        tomlkit.parse(text)
+    except (tomlkit.exceptions.TOMLKitError, RecursionError) as error:
+        if repeated := re.match(r'Key "(.{1,80})" already exists', str(error)):
+            return f"; the key {masked(repeated[1])} is given twice"
+    return ""
 
 
 def _json(path: Path, text: str) -> tuple[Any, str | None]:
