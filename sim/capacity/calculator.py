@@ -90,8 +90,7 @@ class Calculation:
             else (base, max(0, formula.limit - base))
         )
         cycle = [start + room * (point + 0.5) / POINTS_IN_A_CYCLE for point in range(POINTS_IN_A_CYCLE)]
-        residual = formula.residual if formula.cadence.first_compaction_turns else None
-        return costs(self.scenario, formula.growth, cycle if self.used is None else [self.used], residual)
+        return costs(formula, cycle if self.used is None else [self.used])
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -143,6 +142,7 @@ class Calculation:
             "per_turn": self.formula.growth.per_turn,
             "residual": self.formula.residual,
             "residual_source": self.residual_source,
+            "rework": self.formula.rework,
             **self.turns,
             "ranges": {name: found and found._asdict() for name, found in self.ranges.items()},
             "costs": self.costs

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
-from sim.capacity.formula import summary_input, summary_output
-from sim.capacity.growth import Growth
+from sim.capacity.formula import Formula, summary_input, summary_output
+from sim.model.types import MOST_REWORK
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
@@ -42,17 +43,36 @@ def summary_cost(scenario: Scenario, sent: float, cached: float) -> float:
     return (1 + summary.second_pass) * call_cost(scenario, sent, read, summary_output(scenario), writes=False)
 
 
-def costs(scenario: Scenario, growth: Growth, contexts: Sequence[float], residual: float | None) -> Costs:
-    """Work out the costs, averaged over the sizes in `contexts`. With no `residual`, nothing compacts."""
+def rework_cost(formula: Formula) -> float:
+    """Return the dollars for the requests of rework after one compaction, but for writing what they add to the cache.
+
+    That is written once in any case, so it can be priced with the request that follows them.
+    """
+    if not formula.rework:
+        return 0.0
+    scenario, growth = formula.scenario, formula.growth
+    start, output = (
+        scenario.base.tokens + formula.before_rework,
+        growth.output_a_turn / growth.requests_a_turn,
+    )
+    contexts = [start + request * growth.usual_request for request in range(MOST_REWORK)]
+    spent = [0.0, *accumulate(call_cost(scenario, context, context, output) for context in contexts)]
+    return scenario.workload.rework.expect(lambda requests: spent[min(round(requests), MOST_REWORK)])
+
+
+def costs(formula: Formula, contexts: Sequence[float]) -> Costs:
+    """Work out the costs, averaged over the sizes in `contexts`. That of a compaction includes its rework."""
+    scenario, growth = formula.scenario, formula.growth
     call = partial(call_cost, scenario)
     compaction = None
-    if residual is not None:
+    if formula.cadence.first_compaction_turns:
         summary, base, sent = scenario.policy.summary, scenario.base.tokens, summary_input(scenario, growth)
         # The round that crossed the line is a large one, and has not been sent before.
         unsent = 0 if summary.keep_rounds or summary.result_cap is not None else 2 * growth.overshoot
         compaction = summary_cost(scenario, sent, sent - summary.instruction - unsent)
-        after = base + residual + scenario.workload.reread.average()
+        after = base + formula.refill
         compaction += call(after, base - derived.rewritten_base(scenario)) - call(after, after)
+        compaction += rework_cost(formula)
 
     requests, shared = growth.requests_a_turn, min(scenario.cache.shared, scenario.base.tokens)
     return Costs(

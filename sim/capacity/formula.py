@@ -103,13 +103,27 @@ def expected_residual(scenario: Scenario, growth: Growth) -> float:
         kept = round(min(memory.keep_min + growth.overshoot, memory.keep_max), -3)
         residual += memory.available * (memory.tokens.average() + kept - residual)
     if restore := policy.restore:
-        # Skills and prompts pile up over the whole session, so they are taken at its middle compaction.
+        # Skills and prompts pile up over the whole session, so they are averaged over its compactions.
         first = max(0, room_of(scenario, growth)) / max(1, growth.per_turn)
-        turns = max(first, (first + growth.turns) / 2)
+        last = max(first, growth.turns)
         residual += min(restore.files * growth.restored_file, restore.budget)
-        residual += min(turns * growth.skills_a_turn, restore.skills) + restore.other.average()
-        residual += min(turns * growth.prompt, restore.prompts)
+        residual += _piled_up(first * growth.skills_a_turn, last * growth.skills_a_turn, restore.skills)
+        residual += _piled_up(first * growth.prompt, last * growth.prompt, restore.prompts)
+        residual += restore.other.average()
     return residual
+
+
+def _piled_up(start: float, end: float, most: float) -> float:
+    """Return the mean of an amount that grows evenly from `start` to `end`, but stops at `most`.
+
+    >>> _piled_up(0, 40, 50), _piled_up(0, 40, 20), _piled_up(30, 40, 20)
+    (20.0, 15.0, 20)
+    """
+    if end <= most:
+        return (start + end) / 2
+    if start >= most:
+        return most
+    return most - (most - start) ** 2 / (2 * (end - start))
 
 
 def turns_in(room: float, per_turn: float) -> float | None:
@@ -183,9 +197,19 @@ class Formula:
         return policy.summary.tokens.variance() + memory.available * (1 - memory.available) * kept**2
 
     @property
-    def refill(self) -> float:
-        """The tokens above the base at the start of a cycle: the residual, and what the agent reads again."""
+    def rework(self) -> float:
+        """The mean requests that the agent spends after a compaction on finding its place again."""
+        return self.scenario.workload.rework.average()
+
+    @property
+    def before_rework(self) -> float:
+        """The tokens above the base in the first request after a compaction: the residual, and what is read again."""
         return self.residual + self.scenario.workload.reread.average()
+
+    @property
+    def refill(self) -> float:
+        """The tokens above the base when the work goes on after a compaction."""
+        return self.before_rework + self.rework * self.growth.usual_request
 
     @property
     def room(self) -> float:
@@ -195,7 +219,7 @@ class Formula:
     @property
     def cycle_room(self) -> float:
         """The tokens that can be added between two compactions."""
-        head = max(0, self.refill - kept_tail(self.scenario, self.growth))
+        head = max(0, self.before_rework - kept_tail(self.scenario, self.growth))
         return room_of(self.scenario, self.growth, head) - self.refill
 
     @property

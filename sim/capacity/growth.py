@@ -20,6 +20,8 @@ class Growth(NamedTuple):
     turn_variance: float
     requests_a_turn: float
     output_a_turn: float
+    usual_request: float
+    """The mean response and result of a request, which is what one of rework adds."""
     overshoot: float
     """How far, on average, the round that crosses a line carries the context past it."""
     restored_file: float
@@ -62,6 +64,7 @@ def expected_growth(scenario: Scenario) -> Growth:
         turn_variance=workload.tokens_per_turn.variance() * (per_turn / whole) ** 2 if whole else 0,
         requests_a_turn=rounds + 1,
         output_a_turn=(rounds + 1) * response,
+        usual_request=response + result * rounds / (rounds + 1),
         overshoot=square / (2 * (response + result)) if rounds and response + result else per_turn / 2,
         restored_file=restored / reads if reads and rounds else 0,
         skills_a_turn=rounds * mean_result("skill", per_skill),

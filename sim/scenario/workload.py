@@ -16,6 +16,8 @@ from sim.scenario.policy import SIZE, TIME
 
 KINDS = TOOLS[1:]
 LEAST_TAPER, MOST_TAPER = 0.5, 2
+USUAL_REWORK = 5
+"""Assumed: the requests that a compaction usually costs. `docs/model.md` has the evidence."""
 
 
 @dataclass(frozen=True)

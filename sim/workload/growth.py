@@ -50,6 +50,7 @@ def _of_trace(scenario: Scenario, source: "Source | None") -> Growth:
         turn_variance=pvariance(turns),
         requests_a_turn=table.requests / table.turns,
         output_a_turn=float(table.response.sum() / table.turns),
+        usual_request=float((table.response + table.result).mean()),
         overshoot=float((sizes**2).sum() / max(1, 2 * sizes.sum())),
         restored_file=fmean(reads) if reads else 0,
         skills_a_turn=float(table.result[table.tool == SKILL].clip(max=per_skill).sum() / table.turns),
