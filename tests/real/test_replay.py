@@ -51,11 +51,26 @@ def test_a_larger_window_undoes_the_recorded_compactions(steady):
 
 def test_a_smaller_window_compacts_more_and_pays_for_it(steady):
     # The trigger is 87K: request 6 reaches it, and every fourth after that (49,900 + 4 × 10,000).
-    found = cli("replay", steady, "--window", "120K", "--json").json()
+    found = cli("replay", steady, "--window", "120K", "--set", "workload.rework=0", "--json").json()
     assert found["simulated"]["compactions"] == 3 * 7
     assert found["side_calls"]["wait_s"] == 3 * 7 * 50
     # Each summary reads the shared 9,000, pays plain for 80,900 + 1,000, and writes 4,000 + 1,000.
     assert found["side_calls"]["cost_usd"] == approx(21 * (9000 * 0.3 + 81_900 * 3 + 5000 * 15) / 1e6)
+
+
+@pytest.mark.parametrize("engine", ["simpy", "fast"])
+def test_rework_is_charged_only_for_the_compactions_that_a_change_adds(steady, engine):
+    def outcome(**changes):
+        found = sim.replay(steady, changes, engine=engine).to_dict()
+        return found["outcome"] | found["simulated"], found["unchanged"]
+
+    # Each session logged 2 compactions. With 120K it has 7, and the rework of 100 tokens a request moves none.
+    for asked, each in (({}, 5), ({"workload": {"rework": 2}}, 2)):
+        smaller, _ = outcome(window="120K", **asked)
+        assert (smaller["requests"], smaller["rework_requests"]) == (3 * 30, 3 * (7 - 2) * each)
+    same, unchanged = outcome(workload={"rework": 28})
+    assert same.items() <= unchanged.items()
+    assert outcome(window="1M", workload={"rework": 28}) == outcome(window="1M", workload={"rework": 0})
 
 
 def test_a_replay_is_not_told_where_the_compactions_were(logged):

@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.analysis.logged.inference import InferredPolicy, with_window
 from sim.analysis.metrics import as_plain, as_row
-from sim.analysis.replay.player import Change, Replayer, SessionMeasures
+from sim.analysis.replay.player import USUAL_REWORK, Change, Replayer, SessionMeasures
 from sim.analysis.statistics import Estimate, OverSessions
 from sim.errors import InputError
 from sim.harnesses.known import harness_of
@@ -192,12 +192,13 @@ def changing(layers: Sequence[Any], seed: int) -> Asked:
 
     Overrides of what the logs fix, such as the workload, are refused. A subagent keeps its model, base and cache
     lifetime. No thread gets a larger window than its model can have, unless no model in the logs can have it.
+    Each compaction that the change adds costs the usual rework, unless the overrides give another figure.
     """
     plain, changed = load(), load(None, layers)
     if (changed.turns, changed.runs, source_of(changed)) != (plain.turns, plain.runs, source_of(plain)):
         raise InputError(
             "the logs are the workload, so a replay cannot change turns, runs, or any key under workload "
-            "but reread, estimate_ratio and heeds_warning; use `sim fit` for that"
+            "but reread, rework, estimate_ratio and heeds_warning; use `sim fit` for that"
         )
     if changed.base.parts:
         raise InputError(
@@ -206,8 +207,8 @@ def changing(layers: Sequence[Any], seed: int) -> Asked:
         )
 
     def change(own: Scenario, ran: InferredPolicy, largest_in_logs: int) -> Scenario:
-        asked = [("seed", seed), ("policy.output_slot", own.policy.output_slot), *layers]
-        scenario = load(own, asked)
+        usual = {"seed": seed, "policy.output_slot": own.policy.output_slot, "workload.rework": USUAL_REWORK}
+        scenario = load(own, [*usual.items(), *layers])
         if ran.is_subagent:
             cache = replace(scenario.cache, ttl=own.cache.ttl)
             scenario = replace(scenario, model=own.model, prices=own.prices, base=own.base, cache=cache)

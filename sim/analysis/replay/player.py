@@ -30,13 +30,17 @@ from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
 from sim.workload.sampling import Streams
 from sim.workload.source import Recorded
-from sim.workload.table import end_to_end
+from sim.workload.table import Ints, end_to_end
+
+USUAL_REWORK = 5
+"""Assumed. The requests that a compaction costs the agent in finding its place again. Reports range from 0 to 28."""
 
 RUNS_WITH_CHANCE = 16
 MOST_ROWS_A_CALL = 20_000
 
 MEASURES: dict[str, Callable[[Values], Values]] = {
     "requests": lambda s: s["row"],
+    "rework_requests": lambda s: s["counts"]["rework_requests"],
     "compactions": lambda s: s["counts"]["compactions"],
     "input_tokens": lambda s: (
         s["measures"]["context_sum"]
@@ -61,7 +65,10 @@ OF_MAIN_THREADS = ("requests", "lost_tokens", "verbatim_turns", "verbatim_tokens
 """The other measures include a session's subagents."""
 
 SessionMeasures = dict[str, Values]
-"""Each of `MEASURES`, `subagent_requests` and `subagent_cost_usd`, by session."""
+"""Each of `MEASURES`, `subagent_requests` and `subagent_cost_usd`, by session.
+
+`requests` and `subagent_requests` count only those of the logs, and so tell how much of the work was done.
+"""
 
 Change = Callable[[Scenario, InferredPolicy], Scenario]
 """What to make of the scenario of some requests, given the policy that they were sent under."""
@@ -71,7 +78,7 @@ class Replayer:
     """Some logged sessions with their subagents, ready to be simulated again.
 
     With `keeps_misses`, a request that missed a live cache misses it again. Otherwise the replay knows only how
-    often that happens.
+    often that happens. A change's `workload.rework` is charged only for the compactions that it adds to a thread.
     """
 
     def __init__(
@@ -134,6 +141,9 @@ class Replayer:
 
     def play(self, changes: Sequence[Change], base_cut: int = 0) -> list[SessionMeasures]:
         """Replay the sessions under each change. All are checked on every set-up before anything is run."""
+        return [self._by_session(self._as_logged(outcome)) for outcome in self._by_thread(changes, base_cut)]
+
+    def _by_thread(self, changes: Sequence[Change], base_cut: int = 0) -> list[SessionMeasures]:
         changed = [[change(*each) for each in self.scenarios] for change in changes]
         flat = cache(flatten)
         found = np.zeros((len(changes), len(MEASURES), len(self.threads)))
@@ -150,9 +160,15 @@ class Replayer:
                     alike.values(), self._play(usual, list(alike), members, base_cut), strict=True
                 ):
                     found[np.ix_(indices, range(len(MEASURES)), members)] = values
-        return [
-            self._by_session(self._as_logged(dict(zip(MEASURES, values, strict=True)))) for values in found
-        ]
+        return [dict(zip(MEASURES, values, strict=True)) for values in found]
+
+    @cached_property
+    def _own_compactions(self) -> Ints:
+        """For each thread, the compactions whose rework its log holds: those logged, or replayed with no change."""
+        (unchanged,) = self.keeping_misses(True)._by_thread([lambda scenario, _: scenario])
+        logged = [np.count_nonzero(each.rebuilt.session.requests["compaction"]) for each in self.threads]
+        counts: Ints = np.maximum(logged, np.ceil(unchanged["compactions"])).astype(np.int64)
+        return counts
 
     @cached_property
     def recorded(self) -> SessionMeasures:
@@ -248,6 +264,8 @@ class Replayer:
             script = chance.script(streams, len(these), sessions)
             draws = dict(zip(Draws._fields, script.draws, strict=True))
             draws |= {name: np.array(values, np.int64).reshape(-1, 1) for name, values in known.items()}
+            if usual.workload.rework.average():
+                draws["rework"] = _after_none_for(self._own_compactions[members], draws["rework"])
             states = engine_named(self.engine)(
                 corners, script._replace(draws=tuple(draws.values())), None
             ).states
@@ -259,6 +277,12 @@ class Replayer:
             (corner - none) * rate for corner, rate in zip(missing, rates, strict=False)
         )
         return mean.transpose(2, 0, 1)
+
+
+def _after_none_for(compactions: Ints, rework: Ints) -> Ints:
+    """Put zeros in front of each thread's draws of rework, one for each of so many compactions."""
+    place = np.arange(compactions.max() + rework.shape[1]) - compactions[:, None]
+    return np.take_along_axis(rework, place.clip(0, rework.shape[1] - 1), axis=1) * (place >= 0)
 
 
 def _first_read(rebuilt: Rebuilt, base: int) -> int:

@@ -18,6 +18,7 @@ ROWS = {
     for name in (
         "requests",
         "subagent_requests",
+        "rework_requests",
         "compactions",
         "cache_read_tokens",
         "cache_write_tokens",
@@ -146,6 +147,8 @@ def _totals(found: Replay) -> Table:
         if own[name] is None or (name == "total_tokens" and name != found.spent):
             continue
         if name.startswith("subagent_") and not recorded["subagent_requests"]:
+            continue
+        if name == "rework_requests" and not found.simulated[name].any():
             continue
         row = [
             label,
