@@ -14,6 +14,7 @@ from sim.logs.corpus import Corpus, Session
 from sim.logs.finding import NOT_LOGS
 from sim.logs.formats import formats, where_logs_are
 from sim.logs.given_prices import GivenPrices
+from sim.logs.lifetimes import set_lifetimes
 from sim.logs.period import Period
 from sim.logs.pricing import set_prices
 from sim.logs.reading import reading
@@ -63,6 +64,7 @@ def read_corpus(
     uncounted = set_aside_uncounted(threads)
     threads, corpus.repeated = without_repeats(threads)
     _gather(corpus, threads)
+    set_lifetimes(corpus)
     examples = {what: names for what, names in passed_over.items() if what != NOT_LOGS}
     examples[UNREADABLE] = [log.file for log in logs if UNREADABLE in _skipped_in(log)]
     skipped = _in_words(corpus.skipped, examples)

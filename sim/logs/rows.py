@@ -15,11 +15,13 @@ Rows = NDArray[np.void]
 """Requests: the numbers of `Request`, then `model` as an index, and `PRICES` (NaN where there is no price).
 
 `premium` is the multiple for the request's tier and region, which those prices include.
+`lifetime` is the seconds for which it left its context in the cache, or 0.
 """
 
 _KINDS = {float: np.float64, int: np.int64}
 _NUMBERS = [(name, _KINDS[kind]) for name, kind in Request.__annotations__.items() if kind is not str]
-ROW = np.dtype([*_NUMBERS, ("model", np.int64), *((name, np.float64) for name in (*PRICES, "premium"))])
+_INFERRED = [("model", np.int64), ("lifetime", np.int64)]
+ROW = np.dtype([*_NUMBERS, *_INFERRED, *((name, np.float64) for name in (*PRICES, "premium"))])
 
 
 class Served(NamedTuple):
@@ -31,7 +33,7 @@ class Served(NamedTuple):
 
 def as_rows(requests: list[Request]) -> tuple[Rows, list[Served]]:
     """Turn requests into rows with no prices yet, and list the models that the rows refer to by index."""
-    rows = np.empty(len(requests), ROW)
+    rows = np.zeros(len(requests), ROW)
     for name, kind in _NUMBERS:
         rows[name] = np.fromiter(map(attrgetter(name), requests), kind, len(requests))
     models: dict[Served, int] = {}
