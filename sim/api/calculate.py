@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.api.result import Result
-from sim.capacity.away import MOST_TURNS, USUAL_TURNS, Break
+from sim.capacity.away import MOST_TURNS, REAL_WORK, USUAL_HARNESS, USUAL_TURNS, Break
 from sim.capacity.calculator import Calculation
 from sim.capacity.formula import Formula
 from sim.capacity.setup import Evidence, Setup, keys_of_cache, real_setup
@@ -100,6 +100,7 @@ def calc(
     now, and `cycle` is the turns a cycle to work backwards from. `log` is a live session's log, which gives its
     present state. `away` is the length of a coming break; each choice is then priced over `turns` turns after it.
     """
+    is_live = away is not None and scenario is None
     present = None if log is None else _present(log, scenario)
     scenario = present.keys if present else scenario
     short = {"window": window, "base": base, "max_output": max_output, "server.window": server_window}
@@ -115,6 +116,9 @@ def calc(
             pasted=None if context is None else _pasted(context),
             version=_version(harness_version),
         )
+        if is_live:
+            assumed = REAL_WORK if present or evidence else REAL_WORK | USUAL_HARNESS
+            flags = [*assumed.items(), *flags]
         size = None if used is None else units.argument("--used", units.tokens, used)
         setup = _setup(scenario, flags, evidence, size)
     if present and size is None and not evidence.pasted:
@@ -122,10 +126,10 @@ def calc(
 
     if residual is not None:
         left, source = units.argument("--residual", units.tokens, residual), "given"
-    elif evidence and not present and setup.usual_residual:
-        left, source = setup.usual_residual, "as logs show"
-    elif scenario is None and setup.usual_residual:
+    elif scenario is None and not evidence and setup.scenario.policy.preset == "reference":
         left, source = REFERENCE_RESIDUAL, "the reference figure"
+    elif (evidence or scenario is None) and not present and setup.usual_residual:
+        left, source = setup.usual_residual, "as logs show"
     else:
         left, source = None, "from the mechanisms"
     formula = Formula(setup.scenario, growth_of(setup.scenario), left)
@@ -137,7 +141,7 @@ def calc(
     size = _used(setup, evidence.pasted, size)
     idle = max(0, round(time.time() - present.last_request_at)) if present else 0
     return CalcResult(
-        Calculation(setup, formula, source, size, wanted, _break(formula, size, away, turns, idle))
+        Calculation(setup, formula, source, size, wanted, _break(setup, formula, size, away, turns, idle))
     )
 
 
@@ -163,7 +167,12 @@ def _ends_in_half_a_line(path: Path) -> bool:
 
 
 def _break(
-    formula: Formula, used: int | None, away: float | str | None, turns: int | str | None, idle: float
+    setup: Setup,
+    formula: Formula,
+    used: int | None,
+    away: float | str | None,
+    turns: int | str | None,
+    idle: float,
 ) -> Break | None:
     if away is None:
         if turns is not None:
@@ -177,7 +186,7 @@ def _break(
         raise InputError("--away: needs the context now; give --used 310K, --context FILE or --log FILE")
     if not derived.is_priced(formula.scenario):
         raise InputError(f"--away: compares costs. {derived.billing(formula.scenario).note()}")
-    return Break(formula, used, seconds, count, idle)
+    return Break(formula, used, seconds, count, idle, setup.pings_from)
 
 
 def evidence_of(settings: Files, env: Env) -> Evidence:

@@ -1,16 +1,23 @@
 """What to do with a session before a break: what each choice costs over the next few turns, by formula."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sim.capacity.costs import call_cost, summary_cost
+from sim.capacity.costs import call_cost, rework_cost, summary_cost
 from sim.capacity.formula import Formula, compacts_at, kept_tail, stalls_at, summary_input
+from sim.model.keep_alive import EARLY
 from sim.scenario import derived
+from sim.scenario.workload import USUAL_REWORK
 
 LEAVE, COMPACT_BEFORE, COMPACT_AFTER, CLEAR = "leave", "compact_before", "compact_after", "clear"
 USUAL_TURNS = 3
 MOST_TURNS = 100
+REAL_WORK = {"workload.rework": USUAL_REWORK}
+"""What holds for a session that no scenario describes."""
+USUAL_HARNESS = {"policy.preset": "claude-code"}
+"""The same, where nothing says whose session it is."""
 MOST_REQUESTS = 10_000
 """More requests than this are priced as this many larger steps."""
 
@@ -26,6 +33,10 @@ class Choice(NamedTuple):
     """Of the history, what is no longer held word for word."""
     later_compactions: int = 0
 
+    def plus(self, dollars: float) -> "Choice":
+        """Return the choice with a further cost, if it can be made at all."""
+        return self if self.cost_usd is None else self._replace(cost_usd=self.cost_usd + dollars)
+
 
 @dataclass(frozen=True)
 class Break:
@@ -37,11 +48,37 @@ class Break:
     turns: int = USUAL_TURNS
     idle: float = 0
     """How long ago the last request was sent."""
+    pings_from: float = 0
+    """The smallest context whose cache the harness keeps alive."""
 
-    def is_warm(self, after: float) -> bool:
-        """Say whether the cache is still live so long from now."""
+    @property
+    def _between_pings(self) -> float:
+        return (self.formula.scenario.cache.ttl or 0) * (EARLY - 1) / EARLY
+
+    def _pings_by(self, after: float) -> int:
+        """Count the pings from the last request until so long from now."""
+        cache = self.formula.scenario.cache
+        if not cache.keep_alive or not cache.ttl or cache.ttl < 1 or self.used < self.pings_from:
+            return 0
+        wanted = math.floor((cache.keep_alive - cache.ttl) / self._between_pings) + 1
+        due = math.ceil((self.idle + after) / self._between_pings) - 1
+        return max(0, min(wanted, due))
+
+    @property
+    def pings(self) -> int:
+        """The pings that are sent during the break, if the session is left."""
+        return self._pings_by(self.away) - self._pings_by(0)
+
+    def _ping_cost(self, prefix: float, start: float, end: float) -> float:
+        """Price the pings of a prefix between two times from now."""
+        pings = self._pings_by(end) - self._pings_by(start)
+        return pings * call_cost(self.formula.scenario, prefix, prefix)
+
+    def is_warm(self, after: float, pinged_until: float = math.inf) -> bool:
+        """Say whether the cache is still live so long from now. Pings may be stopped sooner."""
         ttl = self.formula.scenario.cache.ttl
-        return ttl is not None and self.idle + after <= ttl
+        renewed = self._pings_by(min(after, pinged_until)) * self._between_pings
+        return ttl is not None and self.idle + after <= renewed + ttl
 
     @property
     def compacts_itself_in(self) -> float | None:
@@ -56,7 +93,8 @@ class Break:
         """The four choices, by name."""
         scenario, by_itself = self.formula.scenario, self.compacts_itself_in
         base = scenario.base.tokens
-        leave = self._work(self.used, self.used) if by_itself is None else self._compact(by_itself)
+        leave = self._leave() if by_itself is None else self._compact(by_itself)
+        clear = self._work(base, self._cached(base, self.away, pinged_until=0))
         before, after = self._compact(0), self._compact(self.away)
         can_send = self.used <= derived.input_limit(scenario)
         if not (can_send and scenario.policy.manual_compact):
@@ -65,7 +103,7 @@ class Break:
             LEAVE: leave if can_send else leave._replace(cost_usd=None),
             COMPACT_BEFORE: before,
             COMPACT_AFTER: after,
-            CLEAR: self._work(base, base)._replace(forgotten_tokens=self.used - base),
+            CLEAR: clear._replace(forgotten_tokens=self.used - base),
         }
 
     @property
@@ -75,10 +113,12 @@ class Break:
         keeping = [name for name in costs if name != CLEAR]
         return min(keeping, key=lambda name: round(costs[name], 6), default=CLEAR)
 
-    def _cached(self, prefix: float, after: float) -> float:
+    def _cached(self, prefix: float, after: float, pinged_until: float = math.inf) -> float:
         """What a call so long from now can read of a prefix."""
         scenario = self.formula.scenario
-        return prefix if self.is_warm(after) else min(scenario.cache.shared, scenario.base.tokens)
+        return (
+            prefix if self.is_warm(after, pinged_until) else min(scenario.cache.shared, scenario.base.tokens)
+        )
 
     @property
     def _compacted(self) -> tuple[float, float]:
@@ -87,22 +127,29 @@ class Break:
         base = scenario.base.tokens
         return base + self.formula.refill, base - derived.rewritten_base(scenario)
 
-    def _summary(self, context: float, cached: float) -> float:
+    def _compaction(self, context: float, cached: float) -> float:
+        """Price the summary call, and the rework that follows it."""
         scenario, growth = self.formula.scenario, self.formula.growth
         sent = min(summary_input(scenario, growth, context), derived.input_limit(scenario))
-        return summary_cost(scenario, sent, cached)
+        return summary_cost(scenario, sent, cached) + rework_cost(self.formula)
+
+    def _leave(self) -> Choice:
+        work = self._work(self.used, self._cached(self.used, self.away))
+        return work.plus(self._ping_cost(self.used, 0, self.away))
 
     def _compact(self, after: float) -> Choice:
         """A summary call does not renew the cache, so the break runs from the last request whenever it is made."""
-        scenario, work = self.formula.scenario, self._work(*self._compacted)
-        summary = self._summary(self.used, self._cached(self.used, after))
+        scenario, (start, kept) = self.formula.scenario, self._compacted
+        pinged_until = after if start < self.pings_from else self.away
+        work = self._work(start, self._cached(kept, self.away, pinged_until))
+        compaction = self._compaction(self.used, self._cached(self.used, after))
+        pings = self._ping_cost(self.used, 0, after) + self._ping_cost(kept, after, pinged_until)
         history = self.used - scenario.base.tokens
-        return work._replace(
-            cost_usd=None if work.cost_usd is None else summary + work.cost_usd,
-            forgotten_tokens=history - kept_tail(scenario, self.formula.growth, history),
+        return work.plus(compaction + pings)._replace(
+            forgotten_tokens=history - kept_tail(scenario, self.formula.growth, history)
         )
 
-    def _work(self, start: float, prefix: float) -> Choice:
+    def _work(self, start: float, cached: float) -> Choice:
         """Price the turns after the break, as equal requests that each read the one before from the cache."""
         scenario, growth = self.formula.scenario, self.formula.growth
         requests = self.turns * growth.requests_a_turn
@@ -110,10 +157,10 @@ class Break:
         copies = requests / steps if requests > MOST_REQUESTS else 1
         added, output = self.turns * growth.per_turn / steps, self.turns * growth.output_a_turn / steps
         line, stop = compacts_at(scenario), stalls_at(scenario)
-        context, cached, cost, compactions = start, self._cached(prefix, self.away), 0.0, 0
+        context, cost, compactions = start, 0.0, 0
         for _ in range(steps):
             if line is not None and context >= line:
-                cost += self._summary(context, cached)
+                cost += self._compaction(context, cached)
                 context, kept = self._compacted
                 cached, compactions = min(cached, kept), compactions + 1
             if context >= stop:
@@ -132,6 +179,7 @@ class Break:
                 "turns": self.turns,
                 "cache_ttl": self.formula.scenario.cache.ttl,
                 "cache_survives": self.is_warm(self.away),
+                "pings": self.pings,
             },
             "choices": {name: each._asdict() for name, each in self.choices.items()},
             "verdict": self.verdict,

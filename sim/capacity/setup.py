@@ -11,10 +11,13 @@ from sim.harnesses.facts import Version
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of, owner_of
 from sim.harnesses.models import cache_lifetime, keys_of_true_window
+from sim.harnesses.pinging import pings_from
 from sim.harnesses.settings import UNASKED, Effect, Settings, applied
 from sim.harnesses.settings_file import SettingsFile
 from sim.scenario.loading import ScenarioLike, _source_layers, load, named_in
 from sim.scenario.schema import Scenario
+
+KEEP_ALIVE = "cache.keep_alive"
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,13 @@ class Setup:
         """What logs show that a compaction leaves in this harness, if that is known."""
         return self.harness.facts.get("residual") if self.harness else None
 
+    @property
+    def pings_from(self) -> float:
+        """The smallest context whose cache is kept alive. A key that the user gave holds at any size."""
+        if self.harness and any(KEEP_ALIVE in effect.keys for effect in self.effects):
+            return pings_from(self.harness.facts["keep_alive"], self.scenario)
+        return 0
+
     def without(self, setting: str) -> Scenario:
         """Return the scenario as it would be without a setting. A default may then take its place."""
         assert self.harness
@@ -101,6 +111,8 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
     if named_in(flags, "window") or not (model or pasted):
         settings.known_window = given.window
     effects = list(harness.effects(given, settings, model)) if harness else []
+    if named_in(flags, KEEP_ALIVE) or _is_given(source, KEEP_ALIVE):  # which wins over a harness's default
+        effects = [effect for effect in effects if effect.setting or KEEP_ALIVE not in effect.keys]
     assumptions += [effect.does for effect in effects if effect.setting == UNASKED and effect.does]
     assumptions += filter(None, [harness.caveat() if harness else None])
     return Setup(
@@ -111,9 +123,14 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
 def keys_of_cache(source: ScenarioLike, model: str) -> dict[str, Any]:
     """Return the documented lifetime of a model's cache as a key, unless the scenario gives one of its own."""
     lifetime = cache_lifetime(model)
-    if lifetime is None or named_in(_source_layers(source, []), "cache.ttl"):
+    if lifetime is None or _is_given(source, "cache.ttl"):
         return {}
     return {"cache.ttl": lifetime}
+
+
+def _is_given(source: ScenarioLike, key: str) -> bool:
+    """Say whether a scenario gives a key itself, and does not leave it to the defaults."""
+    return named_in(_source_layers(source, []), key) is not None
 
 
 def _settings(

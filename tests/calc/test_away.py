@@ -1,5 +1,6 @@
 """`sim calc --away` and `--log`."""
 
+import random
 import time
 
 import pytest
@@ -99,6 +100,65 @@ def test_the_simulator_bills_the_same(choice, seconds, play, tmp_path):
     trace = write_trace(tmp_path / "turns.csv", turns(1))
     found = away(seconds, {"workload.trace": trace, **shared})
     assert found["choices"][choice]["cost_usd"] == approx(expected)
+
+
+@pytest.mark.parametrize("choice", ["leave", "compact_before", "compact_after"])
+def test_the_simulator_bills_the_same_on_random_lifetimes_pings_and_pauses(choice, play, tmp_path):
+    def turns(first, **opening):
+        return [row(400, turn=first + index // 2, **({} if index else opening)) for index in range(4)]
+
+    # The calculator takes the last request to have been answered at once, and all of the context to be cached.
+    so_far = [row(4000), row(response=0, duration=0.001)]
+    trace = write_trace(tmp_path / "turns.csv", turns(1))
+    idle = {"after": 1, "min_tokens": 4900} if choice == "compact_before" else "off"
+    chance, cases = random.Random(0), set()
+    for _ in range(16):
+        ttl = chance.choice([300, 1800, 3600, chance.randint(60, 4000)])
+        keep_alive = chance.choice(["off", ttl, chance.randint(1, 3 * ttl), chance.randint(1, 8 * ttl)])
+        seconds = chance.randint(20, chance.choice([2, 6]) * ttl) + 0.25
+        cache = {"cache": {"ttl": ttl, "keep_alive": keep_alive, "shared": chance.choice([0, 600])}}
+        after = turns(2, wait=seconds, compact=int(choice == "compact_after"))
+        whole = play([*so_far, *after], cache, idle_compact=idle)
+        found = away(seconds, cache | {"workload.trace": trace})
+        assert found["away"]["pings"] == whole.pings, (cache, seconds)
+        expected = whole.cost_usd - play(so_far, cache).cost_usd
+        assert found["choices"][choice]["cost_usd"] == approx(expected), (cache, seconds)
+        cases.add((whole.pings > 0, found["away"]["cache_survives"]))
+    assert len(cases) == 4
+
+
+def test_pings_keep_the_cache_and_are_paid_for():
+    # Four pings of 5,000 tokens, at 270 to 1,080 seconds. A session that is cleared gets none.
+    found = millionths(away("20m", {"cache.keep_alive": "1h"}))
+    assert found["leave"] == 4 * 5000 + 5000 + second_turn(5000)
+    assert found["clear"] == 1000 * 20 + second_turn(1000)
+
+
+def test_pings_that_were_already_sent_are_not_paid_again(tmp_path):
+    # The hour's cache was renewed at 54 minutes, and is again at 108.
+    log = live(tmp_path / "a.jsonl", 70 * 60)
+    found = calc("--log", log, "--away", "45m", "--turns", "1", "--set", "cache.keep_alive=3h")
+    assert found["choices"]["leave"]["cost_usd"] == approx((2 * 100_100 * 0.5 + 100 * 25) / 1e6)
+
+
+def test_a_compaction_pays_for_its_rework():
+    # Two requests of 100 tokens each, which read 1,300 and 1,400. The work then starts from 1,500.
+    found = millionths(away(301, {"workload.rework": 2}))
+    rework = 1300 + 1400 + 2 * 10_000
+    assert found["compact_before"] == 5000 + 100 * 10 + 50_000 + rework + 1500 * 20 + second_turn(1500)
+    assert found["leave"] == 5000 * 20 + second_turn(5000)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ([], ("claude-code", 12_000, 5)),
+        (["--set", "workload.rework=0", "--preset", "reference"], ("reference", 40_000, 0)),
+    ],
+)
+def test_a_session_that_no_scenario_describes_is_taken_to_be_real(flags, expected):
+    found = calc("--used", "310K", "--away", "75m", *flags)
+    assert (found["preset"], found["residual"], found["rework"]) == expected
 
 
 def test_the_page_says_when_clearing_applies():

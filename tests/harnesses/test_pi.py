@@ -84,3 +84,43 @@ def test_a_whole_number_may_have_a_point(files):
 def test_a_window_that_is_not_known_is_called_assumed(files):
     assert "gives this model is assumed" in json.dumps(calc(*files(LOCAL)))
     assert "gives this model is assumed" not in json.dumps(calc(*files(LOCAL, models())))
+
+
+OPUS = {"defaultProvider": "anthropic", "defaultModel": "claude-opus-4-6"}
+COPILOT = {"defaultProvider": "github-copilot", "defaultModel": "claude-opus-4.8"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "pings"),
+    [
+        (OPUS, [], 4),
+        (OPUS, ["--away", "2h"], 6),  # every 270 seconds, for half an hour
+        # 0.15 x (6.25 - 0.50) - 0.50 dollars a million tokens is 5 cents at 137,931.
+        (OPUS, ["--used", "137900"], 0),
+        (OPUS, ["--used", "138000"], 4),
+        (OPUS, ["--used", "50K", "--set", "cache.keep_alive=10m"], 2),
+        (OPUS, ["--set", "cache.keep_alive=off"], 0),
+        (OPUS, ["--harness-version", "1.5.1"], 4),
+        (OPUS, ["--harness-version", "1.5.0"], 0),
+        (OPUS | {"cacheWarming": "idle"}, ["--harness-version", "1.5.0"], 4),
+        (OPUS | {"cacheWarming": "idle"}, ["--harness-version", "0.85.0"], 0),
+        (OPUS | {"cacheWarming": "streaming"}, [], 0),
+        (OPUS | {"cacheWarming": "off"}, [], 0),
+        (OPUS | {"cacheWarming": False}, [], 4),
+        (OPUS | {"defaultModel": "claude-opus-4-5"}, [], 0),
+        (OPUS | {"defaultProvider": "openrouter", "defaultModel": "anthropic/claude-opus-4.6"}, [], 0),
+        (COPILOT, [], 4),
+        (COPILOT, ["--harness-version", "1.6.1"], 0),
+    ],
+)
+def test_it_pings_through_a_pause_where_it_expects_that_to_pay(files, settings, flags, pings):
+    away = calc("--used", "150K", "--away", "20m", *files(settings), *flags)["away"]
+    assert away["pings"] == pings
+
+
+def test_a_saved_set_up_pings_unless_no_context_is_large_enough(files):
+    path = files(OPUS)[0].removeprefix("--settings=")
+    assert [sim.calc(settings=path, window=size).scenario.cache.keep_alive for size in ("1M", "128K")] == [
+        1800,
+        None,
+    ]

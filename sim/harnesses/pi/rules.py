@@ -1,13 +1,18 @@
 """What pi's `settings.json` and `models.json` do to its context."""
 
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from sim.harnesses.catalogue import CatalogueHarness, with_provider
 from sim.harnesses.choices import Choices, Edit, value_at
-from sim.harnesses.settings import Effect, Settings
+from sim.harnesses.pinging import pings_from
+from sim.harnesses.settings import UNASKED, Effect, Settings
 from sim.harnesses.settings_file import SettingsFile
 from sim.scenario.schema import Scenario
+from sim.text import duration, tokens
+
+WARMING = "cacheWarming"
 
 
 class Rules(CatalogueHarness):
@@ -50,7 +55,7 @@ class Rules(CatalogueHarness):
         return f"{provider}/{model}" if provider and model else None
 
     def effects(self, scenario: Scenario, settings: Settings, model: str | None) -> Iterator[Effect]:
-        """Yield what the settings do to the model's limits, the trigger, and the history that a summary keeps."""
+        """Yield what the settings do to the model's limits, the trigger, the kept history and the pings."""
         name = self.named(settings) or with_provider(model or "")
         yield from self._limits(settings, name)
         if "defaultProvider" not in settings.values:
@@ -64,6 +69,22 @@ class Rules(CatalogueHarness):
         if settings.switch("compaction.enabled") is False:
             changes = {"policy.auto_compact": False, "policy.reactive_compact": False}
             yield Effect("compaction.enabled", changes, "turns auto-compact off, even after a refusal")
+        yield from self._pings(scenario, settings)
+
+    def _pings(self, scenario: Scenario, settings: Settings) -> Iterator[Effect]:
+        if settings.values.get(WARMING) not in ("off", "streaming", "idle"):
+            settings.ignore(WARMING, "it takes only off, streaming or idle", "Write one of those.")
+        rule = self.facts["keep_alive"]
+        setting = WARMING if WARMING in settings.values else UNASKED
+        least = pings_from(rule, scenario)
+        is_eligible = re.search(rule["models"], with_provider(scenario.model)) and least < scenario.window
+        if is_eligible and settings.values.get(WARMING, rule["mode"]) == "idle":
+            does = (
+                f"pi keeps a cache of {tokens(least)} or more warm for {duration(rule['seconds'])} of a pause"
+            )
+            yield Effect(setting, {"cache.keep_alive": rule["seconds"]}, does if setting else f"{does}.")
+        elif setting:
+            yield Effect(setting, {"cache.keep_alive": "off"}, "no pings for this model between turns")
 
     def _limits(self, settings: Settings, name: str) -> Iterator[Effect]:
         provider, _, model = name.partition("/")

@@ -38,8 +38,7 @@ def blocks(found: Break) -> list[PageItem]:
         for name, each in found.choices.items()
     ]
     clearing = (
-        "Clearing applies only if you come back to a new task, or have written down what this one needs. "
-        "Its cost leaves out finding your place again, so the verdict is among the choices that keep the work."
+        "Clearing applies only if you come back to a new task, or have written down what this one needs."
     )
     return [
         Table(("", "forgets", "context after", "cost"), rows, labels=2),
@@ -57,16 +56,20 @@ def _forgets(name: str, choice: Choice) -> str:
 
 def _notes(found: Break) -> Iterator[str]:
     policy, ttl = found.formula.scenario.policy, found.formula.scenario.cache.ttl
+    pings = text.plural(found.pings, "ping")
+    despite = f", after {pings}" if found.pings else ""
     if found.idle >= 60:
         days = found.idle // 86_400
         yield f"The last request was {text.plural(days, 'day') if days > 1 else text.duration(found.idle)} ago."
     if ttl is None:
         yield "Nothing is cached, so the break itself costs nothing."
+    elif found.pings and found.is_warm(found.away):
+        yield f"The cache lasts {text.duration(ttl)}, and is kept warm by {pings}, which the costs include."
     elif found.is_warm(found.away):
         yield f"The cache lasts {text.duration(ttl)} and outlives the break, so the break itself costs nothing."
     elif found.is_warm(0):
         yield (
-            f"The cache lasts {text.duration(ttl)} and expires while you are away. "
+            f"The cache lasts {text.duration(ttl)} and expires while you are away{despite}. "
             "A summary made now still reads the history from it; later, the history is paid for in full."
         )
     else:
@@ -82,3 +85,5 @@ def _notes(found: Break) -> Iterator[str]:
     growth = found.formula.growth
     requests = text.plural(round(growth.requests_a_turn), "request")
     yield f"A turn is taken to add {text.tokens(growth.per_turn)} in {requests}."
+    if rework := round(found.formula.rework):
+        yield f"A compaction is taken to cost {text.plural(rework, 'more request')}, to find the place again."
