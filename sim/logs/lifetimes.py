@@ -66,6 +66,13 @@ def last_pings(thread: Session) -> NDArray[np.float64]:
     return times[times.searchsorted(thread.requests["began"], "right") - 1]
 
 
+def turn_starts(thread: Session) -> NDArray[np.intp]:
+    """Return for each request the row of the first in its turn, or of the first since a compaction within it."""
+    rows = thread.requests
+    is_first = (rows["turns"] > 0) | (rows["compaction"] > 0)
+    return np.maximum.accumulate(np.where(is_first, np.arange(len(rows)), 0))
+
+
 def learnt(pauses: Pauses, documented: int, *, is_stated: bool = False) -> int:
     """Return the lifetime that best parts the hits from the misses. It is the documented one if they allow that.
 
@@ -118,8 +125,7 @@ def _pauses(thread: Session, these: NDArray[np.intp]) -> Pauses:
     # Other sessions keep the base warm, so only a read of more shows that this thread's own prefix was kept.
     smallest = context[these].min()
     # Some providers rewrite the last turn when a new one opens, so only what came before it is surely at stake.
-    turn_start = np.maximum.accumulate(np.where(rows["turns"] > 0, np.arange(len(rows)), 0))
-    at_stake = np.minimum(context[turn_start[before]], context[after]) - smallest
+    at_stake = np.minimum(context[turn_starts(thread)[before]], context[after]) - smallest
     is_hit = read >= smallest
     is_miss = ~is_hit & ((at_stake >= LEAST_AT_STAKE) | (2 * read < smallest))
     return Pauses(pause[tells & is_hit], pause[tells & is_miss])

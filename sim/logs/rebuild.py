@@ -31,6 +31,8 @@ class Rebuilt(NamedTuple):
     base: int
     inherited: int
     """History from before the log's first request."""
+    more_base: Ints
+    """For each request, by how much its model's base is larger than that of the first."""
 
 
 def in_tokens(lengths: Ints) -> Ints:
@@ -51,11 +53,15 @@ def added_after(session: Session) -> Ints:
     Where the log cannot tell, they come from the length of the text.
     """
     rows = session.requests
-    measured = np.diff(rows["context"], append=0)
-    guessed = output_of(session, rows) + in_tokens(
+    measured = np.diff(rows["context"] - _more_base(session), append=0)
+    return np.where(np.append(rows["compaction"][1:] > 0, True), _added_by_text(session), measured)
+
+
+def _added_by_text(session: Session) -> Ints:
+    rows = session.requests
+    return output_of(session, rows) + in_tokens(
         rows["result_length"] + np.append(rows["prompt_length"][1:], 0)
     )
-    return np.where(np.append(rows["compaction"][1:] > 0, True), guessed, measured)
 
 
 def bases(sessions: Sequence[Session]) -> list[int]:
@@ -81,6 +87,27 @@ def bases(sessions: Sequence[Session]) -> list[int]:
         min(first, borrowed(each)) if each.starts_midway else first
         for each, first in zip(sessions, firsts, strict=True)
     ]
+
+
+def _more_base(session: Session) -> Ints:
+    """Work out how the bases of a thread's models differ, from the jumps in its context as it moves between them.
+
+    Only a way there and back shows that. One jump alone may as well be a change in the history.
+    """
+    rows = session.requests
+    models = rows["model"]
+    switches = np.flatnonzero((np.diff(models) != 0) & (rows["compaction"][1:] == 0))
+    switches = np.array([row for row in switches if np.isin(models[: row + 1], models[row + 1 :]).any()])
+    if len(switches) < 2:
+        return np.zeros(len(rows), np.int64)
+    jumps = np.diff(rows["context"])[switches] - _added_by_text(session)[switches]
+    is_model = np.eye(models.max() + 1)
+    more = np.linalg.lstsq(is_model[models[switches + 1]] - is_model[models[switches]], jumps, rcond=None)[0]
+    # A model that is on no way back is taken to have the base of the one before it.
+    is_known = np.isin(models, models[[*switches, *switches + 1]])
+    models = models[np.maximum.accumulate(np.where(is_known, np.arange(len(rows)), is_known.argmax()))]
+    more_base: Ints = np.rint(more[models] - more[models[0]]).astype(np.int64)
+    return more_base
 
 
 def rebuild(session: Session, base: int, reread: float) -> Rebuilt:
@@ -114,7 +141,7 @@ def rebuild(session: Session, base: int, reread: float) -> Rebuilt:
         compact=(rows["compaction"] == BY_HAND).astype(np.int64),
         dropped=np.append(0, np.maximum(response - growth, 0)[:-1]),
     )
-    return Rebuilt(session, table, base, int(rows["context"][0]) - base - first_prompt)
+    return Rebuilt(session, table, base, int(rows["context"][0]) - base - first_prompt, _more_base(session))
 
 
 def _without_small_drops(growth: Ints, before_turn: Ints) -> Ints:

@@ -35,6 +35,11 @@ def limit_reads(s: State, most: int) -> None:
     s.call.cold_read = min(s.call.cold_read, most)
 
 
+def spoil_end(s: State, tokens: int) -> None:
+    """Let the agent's next call read none of the last so many tokens of its history from the cache."""
+    limit_reads(s, max(s.base, s.context - tokens))
+
+
 def _find_reads(s: State, p: Policy, missed: bool) -> None:
     entry, call = s.cache, s.call
     if not p.cache.is_on:

@@ -24,7 +24,9 @@ def prepare_ping(s: State, p: Policy) -> None:
 
 
 def end_ping(s: State, p: Policy, served_at: int) -> None:
-    """Renew the cache, unless a rate limit held the ping up until it had expired."""
+    """Count what a ping cost, and renew the cache, unless a rate limit held the ping up until it had expired."""
+    s.bill.ping_tokens += s.call.tokens_in
+    s.bill.ping_cost += s.call.cost
     if served_at <= s.cache.expires_at:
         s.cache.expires_at = served_at + p.cache.ttl
     else:

@@ -49,6 +49,7 @@ class RequestRules:
     result_cut_to: int
     effective_context: int
     starts_from_parent: bool  # as a fork does
+    more_base: int = 0  # than at the start; a replay fills it in, for a model with a base of its own
 
 
 @dataclass(frozen=True, slots=True)

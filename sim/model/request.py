@@ -1,6 +1,6 @@
 """An ordinary request from its prompt to its result, and the two ends of a session."""
 
-from sim.model.cache import describe_request, limit_reads
+from sim.model.cache import describe_request, limit_reads, spoil_end
 from sim.model.draws import happens
 from sim.model.guards import reset_guards
 from sim.model.history import (
@@ -51,10 +51,25 @@ def add_prompt(s: State, p: Policy, h: History, w: Requests) -> None:
     s.attempt.has_succeeded = False
     if w.prompt[row] > 0:
         add_to_prompt(s, w.prompt[row])
+    if p.request.more_base != s.contents.more_base:
+        _change_base(s, p)
     if w.dropped[row] > 0:
+        prefix = s.cache.prefix
         drop_tokens(s, p, h, w.dropped[row])
+        if w.readable[row] < 0:  # the request itself says how much of the cache that spoils
+            s.cache.prefix = min(prefix, s.context)
     if not p.estimate.is_exact:
         estimate_again(s, p)
+
+
+def _change_base(s: State, p: Policy) -> None:
+    """Put another model's base under the same history. The workload says how much of its cache is left."""
+    more = max(p.request.more_base - s.contents.more_base, -s.base)
+    s.contents.more_base += more
+    s.base += more
+    s.context += more
+    if s.cache.prefix > 0:
+        s.cache.prefix += more
 
 
 def may_need_room(s: State, p: Policy, w: Requests, now: int) -> bool:
@@ -96,7 +111,9 @@ def prepare_request(s: State, p: Policy, h: History, w: Requests, d: Draws) -> N
     missed = miss_rate > 0 and happens(miss_rate, d.miss_luck, row)
     contents.response = w.response[row] if w.response[row] < p.request.output_slot else p.request.output_slot
     describe_request(s, p, missed, w.duration[row])
-    if w.readable[row] < s.context:
+    if w.readable[row] < 0:
+        spoil_end(s, -w.readable[row])
+    elif w.readable[row] < s.context:
         limit_reads(s, w.readable[row])
 
 

@@ -43,6 +43,7 @@ def serve(s: State, p: Policy, call: Call, now: int) -> int:
         bill.side_read_tokens += read
         bill.side_input_cost += input_cost
         bill.side_output_cost += output_cost
+    call.cost = input_cost + output_cost
     if writes:
         bill.cache_write_tokens += fresh
         s.cache.prefix = call.tokens_in

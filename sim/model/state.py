@@ -19,6 +19,7 @@ class Contents:
     prompts: int = 0
     results: int = 0
     rework_rounds: int = 0  # in the head
+    more_base: int = 0  # than at the start
     # For the harness's estimate
     response: int = 0
     unsent_result: int = 0
@@ -65,7 +66,9 @@ class Call:
     warm_read: int = 0
     warm_until: int = 0
     cold_read: int = 0
-    read: int = 0  # once it is served
+    # Once it is served
+    read: int = 0
+    cost: float = 0.0
 
 
 @dataclass(slots=True)
@@ -197,6 +200,8 @@ class Bill:
     side_read_tokens: int = 0
     side_input_cost: float = 0.0
     side_output_cost: float = 0.0
+    ping_tokens: int = 0
+    ping_cost: float = 0.0
 
 
 @dataclass(slots=True)

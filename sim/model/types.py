@@ -45,7 +45,7 @@ class Requests(NamedTuple):
     compact: Sequence[int]
     dropped: Sequence[int]
     setup: Sequence[int]  # which of the agent's policies it is sent under
-    readable: Sequence[int]  # the most that it can find in the cache
+    readable: Sequence[int]  # the most that it can find in the cache; below 0, all but so many at its end
 
 
 class Draws(NamedTuple):

@@ -2,18 +2,23 @@
 
 from dataclasses import replace
 from functools import cache
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.analysis.logged.observed import HOUR, Observed, harness_that_logged, kept_rounds, ttl_of
+from sim.analysis.logged.observed import Observed, harness_that_logged, kept_rounds, ttl_of
+from sim.harnesses.catalogue import CatalogueHarness
 from sim.harnesses.harness import Windows
 from sim.harnesses.models import largest_window
-from sim.logs.corpus import Session
+from sim.logs.corpus import Corpus, Session
+from sim.logs.lifetimes import HOUR, last_pings
 from sim.logs.pricing import day_of
 from sim.logs.rebuild import added_after
 from sim.logs.records import AUTOMATIC
+from sim.logs.rows import Served
+from sim.model.keep_alive import EARLY as EARLY_PING
 from sim.scenario import derived, limits
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
@@ -42,6 +47,16 @@ class InferredPolicy(NamedTuple):
     """The model's, if the harness compacts from a smaller one."""
     preset: str = ""
     is_subagent: bool = False
+    provider: str = ""
+    """As the log names it, if it does."""
+    listed_as: str = ""
+    """The model's name for `Harness.keys_of_model`. For a harness with a catalogue, it is `provider/model`."""
+    max_output: int | None = None
+    """The limit on a response, if the harness's catalogue has one for the model."""
+    keep_alive: int | None = None
+    """For how many seconds of a pause the harness pinged the cache."""
+    line_share: float = 1.0
+    """The share of its window's line at which it compacted, as a harness may count tokens that it does not send."""
 
     def keys(self, observed: Observed) -> dict[str, Any]:
         """Return the keys of a scenario with this policy.
@@ -69,16 +84,34 @@ class InferredPolicy(NamedTuple):
             "model": self.model,
             "priced_on": self.priced_on,
             "window": self.window,
+            **_output_keys(self.max_output),
             "base": 0,  # which stands for each thread's own
             "server": {"reserves_output": False, "window": self.server_window},
-            "cache": {"ttl": self.ttl or "off", **observed.cache(self.ttl)._asdict()},
+            "cache": {
+                "ttl": self.ttl or "off",
+                "keep_alive": self.keep_alive or "off",
+                **observed.cache(self.ttl)._asdict(),
+            },
             "workload": {"reread": observed.reread},
             "policy": policy,
         }
 
 
-def policy_of(session: Session, model: str, these: NDArray[np.bool_] | slice = slice(None)) -> InferredPolicy:
-    """Infer the policy of a thread's requests to one model, which are `these`.
+def policy_in(corpus: Corpus, session: Session, place: int | None = None) -> InferredPolicy:
+    """Infer the policy of a thread's requests to one place in `Corpus.models`, or of all, as if to its commonest."""
+    these = slice(None) if place is None else session.requests["model"] == place
+    place = session.commonest_model if place is None else place
+    served = Served(corpus.models[place], corpus.providers[place])
+    return policy_of(session, corpus.given.billing(*served).model, these, served)
+
+
+def policy_of(
+    session: Session,
+    model: str,
+    these: NDArray[np.bool_] | slice = slice(None),
+    served: Served | None = None,
+) -> InferredPolicy:
+    """Infer the policy of a thread's requests to one model, which are `these`. `served` is how the log names it.
 
     The window is the one that the log names or the harness's default, unless the thread outgrew it or compacted
     well before it.
@@ -86,19 +119,24 @@ def policy_of(session: Session, model: str, these: NDArray[np.bool_] | slice = s
     harness, ttl = harness_that_logged(session), ttl_of(session)
     preset = harness.preset if harness else session.traits.preset
     peak, reached = int(session.requests["context"][these].max()), _compacted_at(session, these)
+    listed_as, max_output = model, None
+    if isinstance(harness, CatalogueHarness):
+        listed_as = f"{served.provider}/{served.model}".lower() if served and served.provider else model
+        max_output = harness.keys_of_model(listed_as).get("max_output")
     if session.window and session.traits.window_share:
         windows = Windows(round(session.window / session.traits.window_share))
     elif harness:
-        windows = harness.windows_seen(model, peak, reached)
+        windows = harness.windows_seen(listed_as, peak, reached)
     else:
         windows = Windows(largest_window(model))
     if peak > windows.window:
         windows = Windows(max(LARGE_WINDOW, min(2 * peak, limits.TOKENS)))
     line = (peak + max(peak, reached)) // 2  # above all that was sent, and below all that was compacted
-    is_users = reached and line < EARLY * _line(preset, windows.window)
+    share = (line + 1) / _line(preset, windows.window, max_output) if reached else 1
+    is_users = share < EARLY
     if is_users:
         preset = session.traits.preset
-        windows = Windows(_window_with(preset, line), windows.server_window or windows.window)
+        windows = Windows(_window_with(preset, line, max_output), windows.server_window or windows.window)
     compacts_idle = bool(harness and session.version and harness.facts.get("compacts_idle"))
     return InferredPolicy(
         session.harness,
@@ -110,8 +148,27 @@ def policy_of(session: Session, model: str, these: NDArray[np.bool_] | slice = s
         kept_rounds=kept_rounds(session),
         preset=preset,
         is_subagent=session.is_subagent,
+        provider=served.provider if served else "",
+        listed_as=listed_as,
+        max_output=max_output,
+        keep_alive=int(keep_alives(session).max()) or None,
+        # Where the window is itself inferred, a small difference from its line says nothing.
+        line_share=min(1, ceil(share * 1000) / 1000) if session.window and not is_users else 1,
         **windows._asdict(),
     )
+
+
+def keep_alives(session: Session) -> NDArray[np.int64]:
+    """Return for each request the `cache.keep_alive` that pings as the harness did in the pause before it, or 0."""
+    rows, pinged_at = session.requests, last_pings(session)[1:]
+    began, lifetime = rows["began"], rows["lifetime"][:-1]
+    pinged_for = (pinged_at - began[:-1]).clip(0)
+    between = np.maximum(lifetime - lifetime // EARLY_PING, 1)
+    until_the_last = lifetime + between * (np.rint(pinged_for / between) - 1).clip(0) + 1
+    # Where the pings lasted the pause, any longer time gives the same, and a round one makes for fewer set-ups.
+    throughout = HOUR * np.ceil(np.diff(began) / HOUR)
+    seconds = np.where(began[1:] - pinged_at <= lifetime, throughout, until_the_last) * (pinged_for > 0)
+    return np.append(0, np.minimum(seconds, limits.LIFETIMES_BRIDGED * rows["lifetime"][1:])).astype(np.int64)
 
 
 def shows_its_window(session: Session) -> bool:
@@ -131,14 +188,19 @@ def with_window(scenario: Scenario, window: int, largest: int) -> Scenario:
 
 
 @cache
-def _line(preset: str, window: int) -> int:
+def _line(preset: str, window: int, max_output: int | None) -> int:
     """The context at which a preset compacts by itself."""
-    return min(window, derived.lines(load(None, {"policy.preset": preset, "window": window})).auto_compact)
+    scenario = load(None, {"policy.preset": preset, "window": window, **_output_keys(max_output)})
+    return min(window, derived.lines(scenario).auto_compact)
 
 
-def _window_with(preset: str, line: int) -> int:
+def _output_keys(max_output: int | None) -> dict[str, int]:
+    return {"max_output": max_output} if max_output else {}
+
+
+def _window_with(preset: str, line: int, max_output: int | None) -> int:
     """The round window at which a preset compacts nearest to `line`. Its line is straight in the window."""
-    low, high = _line(preset, LARGE_WINDOW // 2), _line(preset, LARGE_WINDOW)
+    low, high = (_line(preset, window, max_output) for window in (LARGE_WINDOW // 2, LARGE_WINDOW))
     return max(10_000, round(LARGE_WINDOW - (high - line) * (LARGE_WINDOW // 2) // (high - low), -4))
 
 

@@ -1,5 +1,6 @@
 """What a body of logs shows of the cache and of compactions: the few parameters that all its sessions share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -7,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.analysis.logged.cache_use import CacheUse
+from sim.analysis.logged.cache_use import cache_use as cache_use
 from sim.analysis.statistics import Values
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of
 from sim.logs.corpus import Session
+from sim.logs.lifetimes import FIVE_MINUTES as FIVE_MINUTES
+from sim.logs.lifetimes import HOUR as HOUR
 from sim.logs.rebuild import REREAD_REQUESTS, Rebuilt, added_after, bases, in_tokens, rebuild
-from sim.logs.rows import joined
+from sim.logs.rows import Rows, joined
 from sim.scenario.loading import load
 from sim.scenario.policy import Summary
 
-HOUR, FIVE_MINUTES = 3600, 300
-IMPLICIT_TTL = 1800
-"""Assumed, for a cache that is read but whose writes are not logged. OpenAI states it for its newest models."""
-
-MISSED = 0.25
-"""A request missed the cache if it failed to read this share of what it had in common with the one before."""
 MISSES_BORROWED = 5
+NEAR = 1024
+"""Assumed. A cache is kept in blocks, so a read this near to some point in the context ended there."""
 
 # What stands in where the logs have too few cases. All are seen in public logs.
 FEWEST_COMPACTIONS = 3
@@ -34,26 +35,15 @@ LONGEST_SUMMARY_SECONDS = 900
 """Assumed."""
 
 
-def ttls_of(session: Session) -> NDArray[np.int64]:
-    """Return the seconds for which each request of a thread left its context in the cache, or 0 with no cache."""
-    rows = session.requests
-    written, hour = rows["cache_write_tokens"], rows["hour_write_tokens"]
-    if not written.any():
-        implicit = IMPLICIT_TTL * bool(rows["cache_read_tokens"].any())
-        return np.full(len(rows), session.traits.ttl or implicit)
-    # A request that wrote nothing renewed what the one before had written.
-    writer = np.maximum.accumulate(np.where(written > 0, np.arange(len(rows)), written.astype(bool).argmax()))
-    return np.where(2 * hour > written, HOUR, session.traits.ttl or FIVE_MINUTES)[writer]
-
-
 def ttl_of(session: Session) -> int | None:
     """Return the seconds that most of a thread's cache lived, or None if it used no cache."""
     rows = session.requests
-    return (
-        HOUR
-        if 2 * rows["hour_write_tokens"].sum() > rows["cache_write_tokens"].sum()
-        else int(ttls_of(session).min()) or None
-    )
+    if 2 * rows["hour_write_tokens"].sum() > rows["cache_write_tokens"].sum():
+        return HOUR
+    lifetimes = rows["lifetime"]
+    if len(others := lifetimes[(rows["model"] == session.commonest_model) & (lifetimes != HOUR)]):
+        return int(others[0]) or None
+    return HOUR
 
 
 def harness_that_logged(session: Session) -> Harness | None:
@@ -77,30 +67,6 @@ def kept_rounds(session: Session) -> int:
     )
 
 
-class CacheUse(NamedTuple):
-    """How each request of a session used the cache."""
-
-    unread: NDArray[np.int64]
-    """What it had in common with the request before, and did not read. 0 for a first one, or after a compaction."""
-    expired: NDArray[np.bool_]
-    missed: NDArray[np.bool_]
-    could_hit: NDArray[np.bool_]
-    """The cache was live, the model was the same, and the history had only grown."""
-    switched: NDArray[np.bool_]
-
-
-def cache_use(session: Session) -> CacheUse:
-    """Work out which requests of a session found the cache expired or missed it, and by how many tokens."""
-    rows, ttls = session.requests, ttls_of(session)
-    before = np.append(0, rows["context"][:-1])
-    common = np.minimum(before, rows["context"]) * (rows["compaction"] == 0) * (ttls > 0)
-    unread = np.maximum(common - rows["cache_read_tokens"], 0)
-    expired = np.diff(rows["began"], prepend=rows["began"][0]) > np.append(0, ttls[:-1])
-    switched = np.diff(rows["model"], prepend=rows["model"][0]) != 0
-    could_hit = (common > 0) & ~expired & ~switched & (rows["context"] >= before)
-    return CacheUse(unread, expired, unread > MISSED * common, could_hit, switched)
-
-
 class FittedCache(NamedTuple):
     """The cache's parameters as logs show them, named as the scenario's keys under `cache`."""
 
@@ -119,7 +85,6 @@ class Observed:
         self.bases = bases(sessions)
         self._cache = CacheUse._make(map(np.concatenate, zip(*map(cache_use, sessions), strict=True)))
         self._rows = joined([session.requests for session in sessions])
-        self._ttls = np.concatenate(list(map(ttls_of, sessions)))
         self._fitted: dict[tuple[int | None, int | None], FittedCache] = {}
 
     def _column(self, name: str) -> NDArray[np.int64]:
@@ -131,13 +96,35 @@ class Observed:
     def cache(self, ttl: int | None, model: int | None = None) -> FittedCache:
         """Fit the cache's parameters for one lifetime, and for all models or the one at a place in `Corpus.models`.
 
+        A model's own miss rates leave out what `rewritten` accounts for, which a replay is given apart.
         The result is kept, as it takes a pass over all the sessions and each of them asks for it.
         """
         if (ttl, model) not in self._fitted:
-            alike = (self._ttls == (ttl or 0)) & (model is None or self._column("model") == model)
+            alike = self._column("lifetime") == (ttl or 0)
+            alike &= model is None or self._column("model") == model
             shared = self._shared(alike)
-            self._fitted[ttl, model] = FittedCache(shared, self._miss_rates(alike, shared))
+            rewritten = self.rewritten(self._rows, self._cache) & (model is not None)
+            self._fitted[ttl, model] = FittedCache(shared, self._miss_rates(alike, shared, rewritten))
         return self._fitted[ttl, model]
+
+    def rewritten(self, rows: Rows, use: CacheUse) -> NDArray[np.bool_]:
+        """Say which of some requests are expected to find the last turn rewritten, and the cache kept up to it.
+
+        That is so where a provider strips the thinking from a turn once it is over.
+        """
+        return (use.before_last_turn > 0) & np.isin(2 * rows["model"] + use.fell, self._rewriting)
+
+    @cached_property
+    def _rewriting(self) -> list[int]:
+        """The kinds of request that mostly read up to the last turn: by model, and by whether the context fell."""
+        use, kinds = self._cache, 2 * self._column("model") + self._cache.fell
+        tells = (use.before_last_turn > 0) & ~use.expired & (use.common - use.before_last_turn > 2 * NEAR)
+        agrees = abs(self._column("cache_read_tokens") - use.before_last_turn) <= NEAR
+        return [
+            kind
+            for kind, count in Counter(kinds[tells & agrees].tolist()).items()
+            if count > 1 and 2 * count > np.count_nonzero(kinds[tells] == kind)
+        ]
 
     def _weights(self, alike: NDArray[np.bool_], cases: NDArray[np.bool_]) -> Values:
         """Requests that are alike count in full. The others add a few cases, in case those have none."""
@@ -145,14 +132,19 @@ class Observed:
             alike, 1, MISSES_BORROWED / max(MISSES_BORROWED, self._cache.missed[cases].sum())
         )
 
-    def _miss_rates(self, alike: NDArray[np.bool_], shared: int) -> dict[str, float]:
+    def _miss_rates(
+        self, alike: NDArray[np.bool_], shared: int, rewritten: NDArray[np.bool_]
+    ) -> dict[str, float]:
         """The share of live context that went unread, on a turn's first request and on later ones."""
         use, opens = self._cache, self._column("turns") > 0
-        at_stake = np.maximum(np.append(0, self._column("context")[:-1]) - shared, 0)
+        readable = np.where(rewritten, use.before_last_turn, use.common)
+        at_stake = np.maximum(readable - shared, 0)
+        unread = np.maximum(readable - self._column("cache_read_tokens"), 0)
+        could_hit = use.could_hit | (rewritten & ~use.expired)
         rates = {}
-        for name, these in (("first", use.could_hit & opens), ("later", use.could_hit & ~opens)):
+        for name, these in (("first", could_hit & opens), ("later", could_hit & ~opens)):
             weight = self._weights(alike, these)
-            rates[name] = min(1.0, float(use.unread @ weight / max(1e-9, at_stake @ weight)))
+            rates[name] = min(1.0, float(unread @ weight / max(1e-9, at_stake @ weight)))
         return rates
 
     def _shared(self, alike: NDArray[np.bool_]) -> int:

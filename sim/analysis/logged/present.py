@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.analysis.logged.inference import policy_of
-from sim.analysis.logged.observed import FIVE_MINUTES, HOUR, Observed
+from sim.analysis.logged.inference import policy_in
+from sim.analysis.logged.observed import Observed
 from sim.errors import InputError
 from sim.logs.corpus import Corpus
 from sim.logs.rebuild import added_after
@@ -29,14 +29,12 @@ def present_of(corpus: Corpus) -> Present:
     session = max(corpus.sessions, key=lambda each: each.requests["ended"][-1])
     observed, rows = Observed([session]), session.requests
     (rebuilt,), last = observed.rebuilt, rows[-1]
-    policy = policy_of(session, corpus.models[last["model"]])
-    if len(writes := rows[rows["cache_write_tokens"] > 0]) and policy.ttl in (FIVE_MINUTES, HOUR):
-        policy = policy._replace(ttl=HOUR if writes["hour_write_tokens"][-1] else FIVE_MINUTES)
-    keys = policy.keys(observed)
+    policy = policy_in(corpus, session, int(last["model"]))._replace(ttl=int(last["lifetime"]) or None)
+    keys, base = policy.keys(observed), max(0, rebuilt.base + int(rebuilt.more_base[-1]))
     del keys["priced_on"]  # the turns to come are at today's prices
-    keys |= {"name": "Your session", "base": rebuilt.base}
+    keys |= {"name": "Your session", "base": base}
     keys["workload"] |= _workload(rebuilt.table)
-    history = int(last["context"] + added_after(session)[-1]) - rebuilt.base
+    history = int(last["context"] + added_after(session)[-1]) - base
     if any(each.at > last["ended"] for each in session.compactions):
         history = observed.residual
     return Present(keys, max(0, history), float(last["began"]))

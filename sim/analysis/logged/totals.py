@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from sim.analysis.logged.inference import policy_of
-from sim.analysis.logged.observed import Observed, by_harness, cache_use
+from sim.analysis.logged.cache_use import cache_use
+from sim.analysis.logged.inference import policy_in
+from sim.analysis.logged.observed import Observed, by_harness
 from sim.errors import InputError
 from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import price_keys
 from sim.logs.pricing import day_of
 from sim.logs.rebuild import Rebuilt, added_after, bases
-from sim.logs.records import ADVISOR, AUTOMATIC, BY_HAND, OTHER, SUMMARY
+from sim.logs.records import ADVISOR, AUTOMATIC, BY_HAND, OTHER, PING, SUMMARY
 from sim.logs.rows import Rows, input_cost
 
 TOKENS = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
@@ -112,9 +113,9 @@ class Totals:
 
     @cached_property
     def side_calls(self) -> dict[str, Any]:
-        """The bill of the logged summary and advisor calls, together and apart."""
+        """The bill of the logged side calls, together and apart."""
         rows = self.corpus.rows("side_calls")
-        kinds = {"summaries": SUMMARY, "advisors": ADVISOR, "others": OTHER}
+        kinds = {"summaries": SUMMARY, "advisors": ADVISOR, "pings": PING, "others": OTHER}
         return bill(rows) | {name: bill(rows[rows["purpose"] == kind]) for name, kind in kinds.items()}
 
     @cached_property
@@ -155,8 +156,7 @@ class Totals:
     def scenario_of(self, rebuilt: Rebuilt) -> dict[str, Any]:
         """Return the keys of a scenario that runs a session's trace under its own policy."""
         session = rebuilt.session
-        model, given = self.corpus.billing_of(session)
-        policy = policy_of(session, model)
+        given, policy = self.corpus.billing_of(session).given, policy_in(self.corpus, session)
         keys = policy.keys(self.observed[session.harness]) | {
             "name": Path(session.file).name,
             "base": rebuilt.base,

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from sim.analysis.checks.bills import check_replay
+from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.logged.inference import InferredPolicy, with_window
 from sim.analysis.metrics import as_plain, as_row
 from sim.analysis.replay.player import USUAL_REWORK, Change, Replayer, SessionMeasures
+from sim.analysis.replay.reconciling import bill_error
 from sim.analysis.statistics import Estimate, OverSessions
 from sim.errors import InputError
+from sim.harnesses.catalogue import CatalogueHarness
 from sim.harnesses.known import harness_of
 from sim.harnesses.models import keys_of_server
 from sim.scenario.function import FunctionKeys
@@ -55,9 +59,9 @@ def summed(outcome: SessionMeasures, sessions: Any = slice(None)) -> dict[str, A
 
 
 def cut_short(outcome: SessionMeasures, baseline: SessionMeasures) -> int:
-    """Count the sessions that stall sooner than on the baseline."""
-    done, before = (each["requests"] + each["subagent_requests"] for each in (outcome, baseline))
-    return int((done < before - 1e-9).sum())
+    """Count the sessions whose main thread or subagents stall sooner than on the baseline."""
+    does_less = [outcome[name] < baseline[name] - 1e-9 for name in ("requests", "subagent_requests")]
+    return int(np.any(does_less, axis=0).sum())
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class Replay:
     replayer: Replayer
     untold: SessionMeasures
     """Under their own policy, and not told where the cache missed. The error is measured on this."""
+    told: SessionMeasures
+    """The same, with each miss of a live cache where it was recorded."""
     own: SessionMeasures
     """What the changes are set against."""
     changed: Variant | None
@@ -112,6 +118,19 @@ class Replay:
         return self.changed.outcome if self.changed else self.own
 
     @cached_property
+    def bill_error(self) -> float | None:
+        """The share by which the replay with no change misses the logged bill.
+
+        It is that of the replay which changes are measured on, where misses by chance stay as they fell.
+        """
+        return bill_error(self.replayer, self.told)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The checks that it fails."""
+        return list(filter(None, [check_replay(self.bill_error)]))
+
+    @cached_property
     def errors(self) -> dict[str, Any]:
         """How far the replay with no change is from the record: in total, and in each session's cost."""
         over, cost = OverSessions(len(self.replayer.sessions), self.seed), self.recorded["input_cost_usd"]
@@ -122,7 +141,8 @@ class Replay:
             for name in COMPARED
             if name != "input_tokens"
         }
-        return {"total": totals, "median_session": median, "p90_session": p90}
+        bill = bill_error(self.replayer, self.untold)
+        return {"total": totals, "bill": bill, "median_session": median, "p90_session": p90}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `sim replay --json` prints."""
@@ -141,18 +161,26 @@ class Replay:
 
         def variant(each: Variant) -> dict[str, Any]:
             differences = as_plain(each.differences)
-            return {"values": each.values, "simulated": summed(each.outcome), "differences": differences}
+            return {
+                "values": each.values,
+                "simulated": summed(each.outcome),
+                "differences": differences,
+                "sessions_cut_short": cut_short(each.outcome, self.own),
+            }
 
         replayer = self.replayer
         return {
             "engine": replayer.engine,
             "seed": self.seed,
             "policy_function": self.policy_function and asdict(self.policy_function),
+            **as_keys(self.failures),
+            "bill_error": self.bill_error,
             **self.caveats,
             **sides(slice(None)),
             "unchanged": summed(self.own),
             "error": {**self.errors, "total": as_plain(self.errors["total"])},
             "differences": as_plain(self.changed.differences) if self.changed else None,
+            "sessions_cut_short": cut_short(self.simulated, self.own),
             "cells": [variant(each) for each in self.cells],
             "fitted": {harness: observed.parameters() for harness, observed in replayer.observed.items()},
             "sessions": [
@@ -235,6 +263,8 @@ def changing(layers: Sequence[Any], seed: int) -> Asked:
 def _largest_window(ran: InferredPolicy, model: str) -> int:
     """The most that a model can be given in a thread's harness, or 0 if the model is not known."""
     known, harness = keys_of_server(model).get("server.window", 0), harness_of(ran.preset)
+    if isinstance(harness, CatalogueHarness) and model == ran.model:
+        return int(harness.keys_of_model(ran.listed_as).get("window", 0))
     return int(known and ((harness and harness.largest_window(model)) or known))
 
 
@@ -261,7 +291,9 @@ def replay(
     (untold,) = replayer.keeping_misses(False).play(changes[:1])
     # As in advice, each miss stays where it was recorded, unless the change is to the rate of misses itself.
     rates = {each(*replayer.scenarios[0]).cache.miss_rate for each in changes}
-    own, *others = replayer.keeping_misses(len(rates) == 1).play(changes) if named else [untold]
+    keeps_misses = len(rates) == 1
+    own, *others = replayer.keeping_misses(keeps_misses).play(changes)
+    (told,) = [own] if keeps_misses else replayer.keeping_misses(True).play(changes[:1])
     over = OverSessions(len(replayer.sessions), seed)
     variants = [
         Variant(values, outcome, differences(over, outcome, own))
@@ -270,7 +302,8 @@ def replay(
     return Replay(
         replayer,
         untold,
-        own,
+        told,
+        own if named else untold,
         variants.pop(0) if change else None,
         variants,
         seed,

@@ -12,16 +12,15 @@ from sim import text
 from sim.analysis.logged.inference import InferredPolicy
 from sim.analysis.logged.observed import Observed, by_harness
 from sim.analysis.metrics import total_tokens
-from sim.analysis.replay.threads import Playable, Setup, playable
+from sim.analysis.replay.carried import carried_calls, dollars, unkept_output
+from sim.analysis.replay.threads import Playable, Setup, as_logged, playable
 from sim.analysis.statistics import Values
 from sim.engines.chance import Chance
-from sim.engines.flatten import flatten
 from sim.engines.runs import Policies, engine_named
 from sim.errors import InputError, warn
 from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import price_keys
 from sim.logs.rebuild import Rebuilt
-from sim.logs.records import ADVISOR
 from sim.logs.rows import input_cost
 from sim.model.policy import Policy
 from sim.model.types import COMPLETED, Draws
@@ -52,6 +51,9 @@ MEASURES: dict[str, Callable[[Values], Values]] = {
     "cache_write_tokens": lambda s: s["bill"]["cache_write_tokens"],
     "input_cost_usd": lambda s: (s["bill"]["input_cost"] - s["bill"]["side_input_cost"]) / 1e6,
     "side_cost_usd": lambda s: (s["bill"]["side_input_cost"] + s["bill"]["side_output_cost"]) / 1e6,
+    "ping_cost_usd": lambda s: s["bill"]["ping_cost"] / 1e6,
+    "ping_tokens": lambda s: s["bill"]["ping_tokens"],
+    "output_cost_usd": lambda s: (s["bill"]["output_cost"] - s["bill"]["side_output_cost"]) / 1e6,
     "cost_usd": lambda s: (s["bill"]["input_cost"] + s["bill"]["output_cost"]) / 1e6,
     "total_tokens": total_tokens,
     "compaction_wait_s": lambda s: s["measures"]["compaction_wait"] / 1000,
@@ -68,6 +70,7 @@ SessionMeasures = dict[str, Values]
 """Each of `MEASURES`, `subagent_requests` and `subagent_cost_usd`, by session.
 
 `requests` and `subagent_requests` count only those of the logs, and so tell how much of the work was done.
+`side_cost_usd` is that of the simulated side calls, among which are the pings.
 """
 
 Change = Callable[[Scenario, InferredPolicy], Scenario]
@@ -78,7 +81,9 @@ class Replayer:
     """Some logged sessions with their subagents, ready to be simulated again.
 
     With `keeps_misses`, a request that missed a live cache misses it again. Otherwise the replay knows only how
-    often that happens. A change's `workload.rework` is charged only for the compactions that it adds to a thread.
+    often that happens.
+
+    A change's `workload.rework` is charged only for the compactions that it adds to a thread.
     """
 
     def __init__(
@@ -104,6 +109,8 @@ class Replayer:
         self.threads: list[Playable] = []
         """The main threads, and then the subagents."""
         self.scenarios: list[tuple[Scenario, InferredPolicy]] = []
+        self._setup_at: list[Setup] = []
+        """What each of those scenarios was made from."""
         self._groups: dict[tuple[int, ...], list[int]] = {}
         """The threads that have the same scenarios in the same order."""
         places: dict[object, int] = {}
@@ -118,10 +125,13 @@ class Replayer:
 
     def _place(self, setup: Setup, observed: Observed, places: dict[object, int]) -> int:
         """Set-ups that differ only in their day, with the same prices on both, share a scenario."""
-        policy, billing, fitted = setup
+        policy, billing, fitted = setup.policy, setup.billing, setup.cache
         tariff = billing.is_priced and billing.tariff(policy.priced_on, policy.ttl)
-        if (key := (policy._replace(priced_on=""), billing, tariff)) not in places:
+        if (
+            key := (policy._replace(priced_on=""), billing, tariff, setup.writes_billed, setup.more_base)
+        ) not in places:
             places[key] = len(self.scenarios)
+            self._setup_at.append(setup)
             told: dict[str, object] = {
                 "cache.shared": fitted.shared,
                 "cache.miss_rate": fitted.miss_rate,
@@ -145,13 +155,20 @@ class Replayer:
 
     def _by_thread(self, changes: Sequence[Change], base_cut: int = 0) -> list[SessionMeasures]:
         changed = [[change(*each) for each in self.scenarios] for change in changes]
-        flat = cache(flatten)
+
+        @cache
+        def flat(scenario: Scenario, place: int) -> Policy:
+            return as_logged(scenario, self.scenarios[place][0], self._setup_at[place])
+
         found = np.zeros((len(changes), len(MEASURES), len(self.threads)))
         for places, group in self._groups.items():
             # Many changes leave a group as it was, or do the same to it.
             sharing: dict[object, dict[tuple[Policy, ...], list[int]]] = {}
             for index, scenarios in enumerate(changed):
-                usual, policies = scenarios[places[0]], tuple(flat(scenarios[place]) for place in places)
+                usual, policies = (
+                    scenarios[places[0]],
+                    tuple(flat(scenarios[place], place) for place in places),
+                )
                 alike = sharing.setdefault((Chance.of(usual), usual.seed, usual.function()), {})
                 alike.setdefault(policies, []).append(index)
             for alike, members in product(sharing.values(), self._batches(group)):
@@ -185,10 +202,15 @@ class Replayer:
         )
 
     def _as_logged(self, outcome: SessionMeasures) -> SessionMeasures:
-        """Some logs show what is written to the cache as plain input. An advisor costs what it did in the log."""
+        """Add what is billed but not simulated. Some logs show what is written to the cache as plain input."""
         plain = outcome["cache_write_tokens"] * self._hides_writes
+        unkept_tokens, unkept_share = self._unkept_output
+        unkept_cost = outcome["output_cost_usd"] * unkept_share
         return outcome | {
-            "cost_usd": outcome["cost_usd"] + self._advisor_costs,
+            "cost_usd": outcome["cost_usd"] + unkept_cost + self._carried_costs,
+            "output_cost_usd": outcome["output_cost_usd"] + unkept_cost,
+            "total_tokens": outcome["total_tokens"] + unkept_tokens,
+            "ping_cost_usd": np.where(np.isnan(outcome["cost_usd"]), np.nan, outcome["ping_cost_usd"]),
             # With no price, no cost is known, not even 0.
             "side_cost_usd": np.where(np.isnan(outcome["cost_usd"]), np.nan, outcome["side_cost_usd"]),
             "input_tokens": outcome["input_tokens"] + plain,
@@ -200,13 +222,12 @@ class Replayer:
         return [not each.rebuilt.session.requests["cache_write_tokens"].any() for each in self.threads]
 
     @cached_property
-    def _advisor_costs(self) -> list[float]:
-        calls = (each.rebuilt.session.side_calls for each in self.threads)
-        advice = (rows[rows["purpose"] == ADVISOR] for rows in calls)
-        return [
-            np.nansum(input_cost(rows) + rows["output_tokens"] * rows["output_price"] / 1e6)
-            for rows in advice
-        ]
+    def _carried_costs(self) -> list[float]:
+        return [dollars(carried_calls(each.rebuilt.session)) for each in self.threads]
+
+    @cached_property
+    def _unkept_output(self) -> Values:
+        return np.array([unkept_output(each.rebuilt) for each in self.threads]).T
 
     def _by_session(self, by_thread: SessionMeasures) -> SessionMeasures:
         mains = len(self.sessions)

@@ -1,16 +1,18 @@
-"""Why the cost of some replayed sessions is not the one that `sim logs` gives."""
+"""Setting the cost of some replayed sessions against the one that `sim logs` gives."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from sim.analysis.logged.totals import bill
+from sim.analysis.logged.totals import TOKENS
+from sim.analysis.replay.carried import carried_calls
+from sim.analysis.replay.carried import dollars as dollars
 from sim.analysis.replay.player import Replayer, SessionMeasures
 from sim.logs.corpus import Session
 from sim.logs.rebuild import output_of
-from sim.logs.records import ADVISOR
-from sim.logs.rows import Rows
+from sim.logs.records import ADVISOR, SUMMARY
+from sim.logs.rows import Rows, joined
 
 
 class Reconciled(NamedTuple):
@@ -27,11 +29,6 @@ class Reconciled(NamedTuple):
     """As simulated, less as logged."""
     error: float
     """The rest."""
-
-
-def dollars(rows: Rows) -> float:
-    """Return what some calls cost as they were logged, leaving out those with no price."""
-    return float(bill(rows)["cost_usd"] or 0)
 
 
 def unlogged_output(thread: Session) -> float:
@@ -52,15 +49,40 @@ def _logged(threads: Iterable[Session]) -> float:
     )
 
 
+def _summary_cost(outcome: SessionMeasures) -> float:
+    return float((outcome["side_cost_usd"] - outcome["ping_cost_usd"]).sum())
+
+
+def _tokens(rows: Rows) -> int:
+    return sum(int(rows[name].sum()) for name in TOKENS)
+
+
+def bill_error(replayer: Replayer, own: SessionMeasures) -> float | None:
+    """Return the share by which an outcome with no change misses the logged bill, in tokens if there is no price.
+
+    Both sides leave out summaries, which few logs hold, and any output that the logs undercount.
+    """
+    played = [each.rebuilt.session for each in replayer.threads]
+    requests, calls = (
+        joined([getattr(each, part) for each in played]) for part in ("requests", "side_calls")
+    )
+    billed = joined([requests, calls[calls["purpose"] != SUMMARY]])
+    logged, simulated = dollars(billed), float(own["cost_usd"].sum())
+    if logged and not np.isnan(simulated):
+        return (simulated - _summary_cost(own) - sum(map(unlogged_output, played))) / logged - 1
+    sent = sum(float(own[name].sum()) for name in (*TOKENS[:3], "ping_tokens"))
+    carried = int(requests["output_tokens"].sum()) + sum(_tokens(carried_calls(each)) for each in played)
+    return (sent + carried) / _tokens(billed) - 1 if _tokens(billed) else None
+
+
 def reconcile(replayer: Replayer, own: SessionMeasures, total: float) -> Reconciled:
     """Account for a `total` of the replayed sessions, whose outcome with no change is `own`."""
     corpus, played = replayer.corpus, [each.rebuilt.session for each in replayer.threads]
     logged, kept = dollars(corpus.billed()), _logged(played)
     orphans = _logged(corpus.orphans)
     output = sum(map(unlogged_output, played))
-    summaries = float(own["side_cost_usd"].sum()) - sum(
-        dollars(each.side_calls) - advisor_cost(each) for each in played
-    )
+    calls = joined([each.side_calls for each in played])
+    summaries = _summary_cost(own) - dollars(calls[calls["purpose"] == SUMMARY])
     return Reconciled(
         logged, -orphans, kept + orphans - logged, output, summaries, total - kept - output - summaries
     )

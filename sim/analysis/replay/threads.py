@@ -5,13 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.analysis.logged.inference import InferredPolicy, policy_of
-from sim.analysis.logged.observed import FittedCache, Observed, cache_use, ttls_of
+from sim.analysis.logged.cache_use import cache_use
+from sim.analysis.logged.inference import InferredPolicy, keep_alives, policy_in
+from sim.analysis.logged.observed import NEAR, FittedCache, Observed
+from sim.engines.flatten import flatten
 from sim.logs.corpus import Corpus, Session
 from sim.logs.rebuild import Rebuilt
+from sim.model.policy import Policy
 from sim.model.types import NEVER
 from sim.scenario.billing import Billing
+from sim.scenario.prices import SHORT_TTL
+from sim.scenario.schema import Scenario
 from sim.workload.table import Ints, RequestTable
+
+AS_INPUT, AS_SHORT_WRITES, AS_LISTED = range(3)
+"""How a log bills what is put in the cache: as plain input, at the shortest lifetime's price, or at its own's."""
 
 
 class Setup(NamedTuple):
@@ -20,6 +28,9 @@ class Setup(NamedTuple):
     policy: InferredPolicy
     billing: Billing
     cache: FittedCache
+    writes_billed: int
+    more_base: int
+    """Than the thread began with."""
 
 
 class Playable(NamedTuple):
@@ -28,40 +39,93 @@ class Playable(NamedTuple):
     rebuilt: Rebuilt
     table: RequestTable
     with_misses: RequestTable
-    """The same, but each request that missed a live cache misses it again."""
+    """The same, but each request leaves as much of a live cache unread as it did."""
     setups: list[Setup]
 
 
 def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
-    """Divide a thread's requests by their model, tier, region and cache lifetime."""
+    """Divide a thread's requests by their model, tier, region, cache lifetime and the pings before them."""
     thread = rebuilt.session
-    rows, ttls = thread.requests, ttls_of(thread)
-    kinds = ((rows["model"] * 16 + rows["tier"]) * 2 + rows["regional"]) * (ttls.max() + 1) + ttls
-    _, firsts, kind, counts = np.unique(kinds, return_index=True, return_inverse=True, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
+    rows, pinged = thread.requests, keep_alives(thread)
+    columns = [rows[name] for name in ("model", "tier", "regional", "lifetime")]
+    kinds = np.column_stack([*columns, pinged, rebuilt.more_base])
+    _, firsts, kind, counts = np.unique(
+        kinds, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    kind, order = kind.ravel(), np.argsort(-counts, kind="stable")
     setups = []
-    for each in order:
-        billing = corpus.billing_of(replace(thread, requests=rows[kind == each]))
-        model, ttl = int(rows["model"][firsts[each]]), int(ttls[firsts[each]]) or None
-        policy = policy_of(thread, billing.model, rows["model"] == model)._replace(ttl=ttl)
-        setups.append(Setup(policy, billing, observed.cache(ttl, model)))
+    for first in firsts[order]:
+        billing = corpus.billing_of(replace(thread, requests=rows[kind == kind[first]]))
+        model, ttl = int(rows["model"][first]), int(rows["lifetime"][first]) or None
+        policy = policy_in(corpus, thread, model)._replace(ttl=ttl, keep_alive=int(pinged[first]) or None)
+        writes_billed, more_base = _writes_billed(thread, model, ttl), int(rebuilt.more_base[first])
+        setups.append(Setup(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
 
-    shared = min(rebuilt.base, setups[0].cache.shared)
-    readable = _left_by_switches(thread, ttls, shared)
-    use, table = cache_use(thread), rebuilt.table._replace(setup=np.argsort(order)[kind], readable=readable)
-    recorded = np.where(use.missed & (use.could_hit | use.switched), rows["cache_read_tokens"], readable)
+    expected, recorded = _readable(thread, observed, min(rebuilt.base, setups[0].cache.shared))
+    table = rebuilt.table._replace(setup=np.argsort(order)[kind], readable=expected)
     return Playable(rebuilt, table, table._replace(readable=recorded), setups)
 
 
-def _left_by_switches(thread: Session, ttls: Ints, shared: int) -> Ints:
+def as_logged(scenario: Scenario, own: Scenario, setup: Setup) -> Policy:
+    """Flatten a set-up's scenario, whose unchanged form is `own`, with what the log shows and no key can say.
+
+    A cache that outlasts the lifetime that was paid for costs no more for that.
+    """
+    policy = flatten(scenario)
+    prices, is_same_cache = policy.prices, (scenario.model, scenario.cache.ttl) == (own.model, own.cache.ttl)
+    if is_same_cache and setup.writes_billed == AS_INPUT:
+        prices = replace(prices, write=prices.input, long_write=prices.long_input)
+    elif is_same_cache and setup.writes_billed == AS_SHORT_WRITES and own.cache.ttl != SHORT_TTL:
+        prices = flatten(replace(scenario, cache=replace(scenario.cache, ttl=SHORT_TTL))).prices
+    lines = {
+        name: round(line * setup.policy.line_share)
+        for name in ("auto_compact", "between_turns", "lowest")
+        if (line := getattr(policy.lines, name)) != NEVER
+    }
+    request = replace(policy.request, more_base=setup.more_base)
+    return replace(policy, prices=prices, lines=replace(policy.lines, **lines), request=request)
+
+
+def _writes_billed(thread: Session, model: int, ttl: int | None) -> int:
+    rows = thread.requests[thread.requests["model"] == model]
+    if not rows["cache_write_tokens"].any():
+        return AS_INPUT
+    return AS_LISTED if rows["hour_write_tokens"][rows["lifetime"] == ttl].any() else AS_SHORT_WRITES
+
+
+def _readable(thread: Session, observed: Observed, shared: int) -> tuple[Ints, Ints]:
+    """The column `readable`: as expected without knowing what each request read, and as recorded.
+
+    What is lost from the end of the history is counted from there, so that it holds under any window.
+    """
+    rows, use = thread.requests, cache_use(thread)
+    context, read = rows["context"], rows["cache_read_tokens"]
+
+    def up_to(tokens: Ints) -> Ints:
+        from_the_end: Ints = np.minimum(tokens - context, -1)
+        return from_the_end
+
+    left = _left_by_switches(thread)
+    expected = np.where(observed.rewritten(rows, use), up_to(use.before_last_turn), NEVER)
+    expected = np.where(use.switched, np.where(left > 0, up_to(left), shared), expected)
+
+    is_as_expected = (expected < 0) & (read >= context + expected - NEAR)
+    lost_all = use.missed & (read <= context.min() + NEAR) & ~is_as_expected
+    as_read = np.where(lost_all, read, up_to(read))
+    is_whole = (use.unread == 0) & ~use.fell & ~use.switched
+    is_kept = use.is_live | (left > 0) | (use.switched & use.missed)
+    return expected, np.where(is_kept, np.where(is_whole, NEVER, as_read), expected)
+
+
+def _left_by_switches(thread: Session) -> Ints:
     """Each model has its own cache. After a switch, a request finds only what that model was sent of late."""
-    rows, readable = thread.requests, np.full(len(thread.requests), NEVER)
+    rows, left = thread.requests, np.zeros(len(thread.requests), np.int64)
     for row in np.flatnonzero(np.diff(rows["model"])) + 1:
-        readable[row] = shared
         for last in np.flatnonzero(rows["model"][:row] == rows["model"][row])[-1:]:
             if (
-                rows["began"][row] - rows["began"][last] <= ttls[last]
+                rows["began"][row] - rows["began"][last] <= rows["lifetime"][last]
+                and rows["context"][last] <= rows["context"][row]
                 and not rows["compaction"][last + 1 : row + 1].any()
             ):
-                readable[row] = rows["context"][last]
-    return readable
+                left[row] = rows["context"][last]
+    return left
