@@ -49,6 +49,8 @@ class InferredPolicy(NamedTuple):
     is_subagent: bool = False
     provider: str = ""
     """As the log names it, if it does."""
+    logged_model: str = ""
+    """As the log names it. `model` is the name that finds its price."""
     listed_as: str = ""
     """The model's name for `Harness.keys_of_model`. For a harness with a catalogue, it is `provider/model`."""
     max_output: int | None = None
@@ -149,6 +151,7 @@ def policy_of(
         preset=preset,
         is_subagent=session.is_subagent,
         provider=served.provider if served else "",
+        logged_model=served.model if served else model,
         listed_as=listed_as,
         max_output=max_output,
         keep_alive=int(keep_alives(session).max()) or None,

@@ -11,7 +11,7 @@ from sim.analysis.checks.bills import check_replay
 from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.logged.inference import InferredPolicy, with_window
 from sim.analysis.metrics import as_plain, as_row
-from sim.analysis.replay.player import USUAL_REWORK, Change, Replayer, SessionMeasures
+from sim.analysis.replay.player import Change, Replayer, SessionMeasures
 from sim.analysis.replay.reconciling import bill_error
 from sim.analysis.statistics import Estimate, OverSessions
 from sim.errors import InputError
@@ -21,6 +21,7 @@ from sim.harnesses.models import keys_of_server
 from sim.scenario.function import FunctionKeys
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
+from sim.scenario.workload import USUAL_REWORK
 from sim.workload.source import source_of
 
 MOST_CELLS = 400

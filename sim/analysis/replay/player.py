@@ -31,9 +31,6 @@ from sim.workload.sampling import Streams
 from sim.workload.source import Recorded
 from sim.workload.table import Ints, end_to_end
 
-USUAL_REWORK = 5
-"""Assumed. The requests that a compaction costs the agent in finding its place again. Reports range from 0 to 28."""
-
 RUNS_WITH_CHANCE = 16
 MOST_ROWS_A_CALL = 20_000
 
