@@ -14,7 +14,7 @@ from sim.api.result import Result
 from sim.capacity.away import MOST_TURNS, REAL_WORK, USUAL_HARNESS, USUAL_TURNS, Break
 from sim.capacity.calculator import Calculation
 from sim.capacity.formula import Formula
-from sim.capacity.setup import Evidence, Setup, keys_of_cache, real_setup
+from sim.capacity.setup import Evidence, Setup, assumes_lifetime, keys_of_cache, real_setup
 from sim.errors import InputError
 from sim.files import PathLike, read_stream, read_text, why_not_a_file, write_text
 from sim.harnesses.claude_code.context import Pasted, looks_pasted, read_context
@@ -138,6 +138,9 @@ def calc(
         if cycle is None
         else units.argument("--cycle", units.positive(units.number(limits.TURNS)), cycle)
     )
+    if away is not None and assumes_lifetime(scenario, flags, setup):
+        said = "No lifetime is known for this model's cache; if yours is longer, give it with --set cache.ttl=1h."
+        setup = replace(setup, assumptions=[*setup.assumptions, said])
     size = _used(setup, evidence.pasted, size)
     idle = max(0, round(time.time() - present.last_request_at)) if present else 0
     return CalcResult(

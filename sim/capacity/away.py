@@ -127,6 +127,17 @@ class Break:
         base = scenario.base.tokens
         return base + self.formula.refill, base - derived.rewritten_base(scenario)
 
+    @property
+    def _shorter_tail(self) -> float:
+        """How much less a summary keeps word for word now than it would at the trigger."""
+        scenario, growth = self.formula.scenario, self.formula.growth
+        if self.formula.given_residual is not None:
+            return 0
+        memory = scenario.policy.session_memory
+        by_summary = 1 - memory.available if memory else 1
+        now = kept_tail(scenario, growth, self.used - scenario.base.tokens)
+        return by_summary * (kept_tail(scenario, growth) - now)
+
     def _compaction(self, context: float, cached: float) -> float:
         """Price the summary call, and the rework that follows it."""
         scenario, growth = self.formula.scenario, self.formula.growth
@@ -140,6 +151,7 @@ class Break:
     def _compact(self, after: float) -> Choice:
         """A summary call does not renew the cache, so the break runs from the last request whenever it is made."""
         scenario, (start, kept) = self.formula.scenario, self._compacted
+        start -= self._shorter_tail
         pinged_until = after if start < self.pings_from else self.away
         work = self._work(start, self._cached(kept, self.away, pinged_until))
         compaction = self._compaction(self.used, self._cached(self.used, after))

@@ -128,6 +128,12 @@ def keys_of_cache(source: ScenarioLike, model: str) -> dict[str, Any]:
     return {"cache.ttl": lifetime}
 
 
+def assumes_lifetime(source: ScenarioLike, flags: list[Any], setup: Setup) -> bool:
+    """Say whether the cache's lifetime is only the default, as neither the user nor the model's maker gives one."""
+    is_set = any("cache.ttl" in effect.keys for effect in setup.effects) or named_in(flags, "cache.ttl")
+    return not (is_set or cache_lifetime(setup.scenario.model) or _is_given(source, "cache.ttl"))
+
+
 def _is_given(source: ScenarioLike, key: str) -> bool:
     """Say whether a scenario gives a key itself, and does not leave it to the defaults."""
     return named_in(_source_layers(source, []), key) is not None

@@ -141,6 +141,21 @@ def test_pings_that_were_already_sent_are_not_paid_again(tmp_path):
     assert found["choices"]["leave"]["cost_usd"] == approx((2 * 100_100 * 0.5 + 100 * 25) / 1e6)
 
 
+def test_a_tail_that_is_a_share_is_a_share_of_the_present_history():
+    # Half of 2,000 tokens, less half a round of 200, on top of the base and the summary.
+    found = away(301, {"policy.summary.keep_share": 0.5}, used=3000)["choices"]["compact_before"]
+    assert (found["resumes_at"], found["forgotten_tokens"]) == (1000 + 300 + 900, 1100)
+
+
+@pytest.mark.parametrize(
+    ("model", "more", "is_assumed"),
+    [("gemini-2.5-pro", [], True), ("gemini-2.5-pro", ["cache.ttl=5m"], False), ("gpt-5.6", [], False)],
+)
+def test_a_lifetime_that_nobody_gave_is_called_assumed(model, more, is_assumed):
+    found = sim.calc(None, [f"model={model}", *more], used="100K", away="10m").to_dict()
+    assert any("cache.ttl" in said for said in found["assumptions"]) == is_assumed
+
+
 def test_a_compaction_pays_for_its_rework():
     # Two requests of 100 tokens each, which read 1,300 and 1,400. The work then starts from 1,500.
     found = millionths(away(301, {"workload.rework": 2}))
