@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.analysis.logged.totals import Totals
 from sim.analysis.usage.allowance import learnt_allowances
+from sim.analysis.usage.gaps import gaps_of
 from sim.analysis.usage.groups import GROUPINGS, groups
 from sim.analysis.usage.ledger import Ledger
 from sim.api.result import Plottable
@@ -59,8 +60,11 @@ class LogsResult(Plottable):
 
     def _document(self) -> dict[str, Any]:
         learnt = learnt_allowances(self._found.corpus)
+        gaps = gaps_of(self._found.corpus)
         return {
             **self._found.to_dict(),
+            "cost_is_lower_bound": any(gaps),
+            "absent_subagents": gaps.absent_subagents,
             "allowances": {traits.name: each.to_dict() for traits, each in learnt.items()},
             **({"groups": self._groups} if self._by else {}),
         }

@@ -73,6 +73,8 @@ class Corpus:
     """The provider at each place of `models`, as the log writes it, or "" where it names none."""
     skipped: Counter[str] = field(default_factory=Counter)
     repeated: int = 0
+    absent_subagents: int = 0
+    """How many subagents the logs say were launched, and hold nothing of."""
     given: GivenPrices = field(default_factory=GivenPrices)
     served: list[Served] = field(default_factory=list)
     """Both as the logs have them, for finding prices. Only `models` and `providers` may be shown."""

@@ -61,6 +61,8 @@ def read_corpus(
     times = [each.ended for thread in threads for each in thread.requests]
     for thread in threads:
         period.cut(thread)
+    launched = {name for thread in threads for name in thread.launched}
+    corpus.absent_subagents = len(launched - {thread.id for thread in threads})
     uncounted = set_aside_uncounted(threads)
     threads, corpus.repeated = without_repeats(threads)
     _gather(corpus, threads)

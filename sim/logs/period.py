@@ -54,6 +54,7 @@ class Period(NamedTuple):
         thread.requests = [each for each in thread.requests if start <= each.ended < end]
         thread.side_calls = [each for each in thread.side_calls if start <= each.ended < end]
         thread.compactions = [each for each in thread.compactions if start <= each.at < end]
+        thread.launched = {name: time for name, time in thread.launched.items() if start <= time < end}
         thread.limit_hits = [each for each in thread.limit_hits if start <= each.time < end]
         thread.limit_readings = [each for each in thread.limit_readings if start <= each.time < end]
 

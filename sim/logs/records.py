@@ -84,6 +84,7 @@ class LimitReading(msgspec.Struct, array_like=True, frozen=True, order=True, gc=
     used_percent: float
     window_minutes: int
     resets_at: float = 0.0  # 0 if the log does not say
+    has_credits: bool = False  # which pay for the work once the allowance is used up
 
 
 class Thread(msgspec.Struct, array_like=True):
@@ -106,6 +107,7 @@ class Thread(msgspec.Struct, array_like=True):
     limit_hits: list[LimitHit] = []
     limit_readings: list[LimitReading] = []
     refers_to: dict[str, int] = {}  # files of threads that it started, each with the purpose of their calls
+    launched: dict[str, float] = {}  # ids of subagents that it started, each with the time
 
     def set_aside(self, purpose: int) -> None:
         """Make side calls of all its requests."""

@@ -25,6 +25,7 @@ def follow_references(logs: Sequence[Log]) -> None:
             for key, purpose in thread.refers_to.items():
                 if (child := by_key.get(key)) and child is not log:
                     child.is_subagent, child.parent = True, thread.id
+                    thread.launched.pop(key, None)
                     if purpose != WORK:
                         child.set_aside(purpose)
     for log in logs:

@@ -128,6 +128,46 @@ def test_a_small_rise_shows_no_allowance(tmp_path):
     assert cli("logs", log, "--json").json()["allowances"] == {}
 
 
+def metered(path, *readings):
+    """Each of (minutes, percent, has credits) is a turn that costs $0.15, in a block that is reset after 5 hours."""
+    records = []
+    for index, (minutes, percent, has_credits) in enumerate(readings, 1):
+        record = m.codex_count(minutes * 60, (6, 0, 9999), (6 * index, 0, 9999 * index))
+        window = {"used_percent": percent, "window_minutes": 300, "resets_at": EPOCH + 5 * HOUR}
+        record["payload"]["rate_limits"] = {"primary": window, "credits": {"has_credits": has_credits}}
+        records += [m.codex_prompt(minutes * 60 - 6), record]
+    return Ledger(read_corpus(m.write_log(path, *m.codex_start(), *records)))
+
+
+@pytest.mark.parametrize(
+    ("later", "hours"),
+    [
+        ([(60, 100, False)], 4),
+        ([(60, 100, True)], 0),
+        ([(60, 100, True), (90, 100, True)], 0),
+        ([(60, 100, True), (90, 100, True), (120, 100, False)], 3),  # the credits ran out too
+        ([(60, 100, False), (120.1, 100, False)], 1),  # a new turn was answered after an hour
+    ],
+)
+def test_nobody_waits_while_the_work_goes_on(tmp_path, later, hours):
+    ledger = metered(tmp_path / "a.jsonl", (55, 50, later[0][2]), *later)
+    assert lock_outs(ledger, allowance_of(ledger)) == approx((1, hours))
+
+
+@pytest.mark.parametrize("ratio", [0.9, 3])
+@pytest.mark.parametrize("given", [None, 0.1])
+def test_credits_would_have_paid_for_cheaper_or_dearer_work_too(tmp_path, ratio, given):
+    ledger = metered(tmp_path / "a.jsonl", (55, 50, True), (60, 100, True), (90, 100, True))
+    assert lock_outs(ledger, allowance_of(ledger, given), np.array([ratio])) == (1, 0)
+
+
+def test_a_reading_from_before_its_own_reset_is_neither_a_hit_nor_a_break_in_the_rise(tmp_path):
+    readings = [(299, 100, 5), (302, 2, 10), (303, 100, 5), (304, 22, 10)]
+    document = cli("logs", rollout(tmp_path / "a.jsonl", *readings), "--by", "block", "--json").json()
+    assert [group["limit_hits"] for group in document["groups"]] == [1, 0]
+    assert document["allowances"]["codex"]["usd"] == approx(2 * 0.15 / 0.2)
+
+
 @pytest.fixture
 def ledger(tmp_path):
     """Blocks that were locked after 4 hours at $10, after 1 hour at $12 and after 2 at $20, and one that cost $8."""

@@ -25,6 +25,11 @@ def is_of_block(hit: LimitHit) -> bool:
     return hit.kind in ("five_hour", "unknown") and hit.resets_at - hit.time <= BLOCK + SAME_RESET
 
 
+def _is_stale(report: LimitHit | LimitReading) -> bool:
+    """A server may repeat what it said of an allowance that has been reset since."""
+    return 0 < report.resets_at <= report.time
+
+
 class Ledger:
     """The calls of some logs, or of one harness's among them: those of main threads and subagents, and side calls."""
 
@@ -63,10 +68,16 @@ class Ledger:
         return self._running[self.times.searchsorted(times, "right")]
 
     @cached_property
+    def turn_times(self) -> Values:
+        """When each turn of a main thread began, in order, and then infinity."""
+        requests = joined([root.requests for root in self.roots if not root.is_subagent])
+        return np.append(np.sort(requests["began"][requests["turns"] > 0]), np.inf)
+
+    @cached_property
     def readings(self) -> list[LimitReading]:
         """The readings of the five-hour allowance, in order of time."""
         found = {each for root in self.roots for thread in root.threads for each in thread.limit_readings}
-        return sorted(each for each in found if each.window_minutes * 60 == BLOCK)
+        return sorted(each for each in found if each.window_minutes * 60 == BLOCK and not _is_stale(each))
 
     @cached_property
     def hits(self) -> dict[LimitHit, int]:
@@ -130,4 +141,5 @@ def _hits_of(root: Session) -> list[LimitHit]:
         for each in thread.limit_readings
         if each.used_percent >= 100
     ]
-    return [*full, *(hit for thread in root.threads for hit in thread.limit_hits)]
+    refused = [hit for thread in root.threads for hit in thread.limit_hits]
+    return [hit for hit in (*full, *refused) if not _is_stale(hit)]

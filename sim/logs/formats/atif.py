@@ -139,6 +139,7 @@ class Reader:
 
     def _fill(self, thread: Thread, trajectory: _Trajectory) -> None:
         recorder, summaries = Recorder(thread), set()
+        embedded_ids = {embedded.trajectory_id for embedded in trajectory.subagent_trajectories or ()}
         for number, step in enumerate(decoded(trajectory.steps, _Step, self.log)):
             if step.is_copied_context:
                 thread.starts_midway |= not thread.requests
@@ -155,8 +156,12 @@ class Reader:
                 recorder.result(step.at, results)
             elif step.source == "user" or thread.requests:  # a system prompt is part of the base
                 recorder.prompt(step.at, len(step.message) + results, opens_turn=step.source == "user")
-            for path in filter(None, (each.trajectory_path for each in step.references)):
-                thread.refers_to[key_of(thread.file, path)] = SUMMARY if step.compacts else WORK
+            for reference in step.references:
+                if reference.trajectory_path:
+                    key = key_of(thread.file, reference.trajectory_path)
+                    thread.refers_to[key] = SUMMARY if step.compacts else WORK
+                    if not step.compacts and reference.trajectory_id not in embedded_ids:
+                        thread.launched[key] = step.at
         for number, embedded in enumerate(trajectory.subagent_trajectories or ()):
             child = self.log.add_child(f"{thread.id}/{number}")
             self._fill(child, embedded)

@@ -1,5 +1,6 @@
 """The reader of Codex CLI's logs, which it calls rollouts."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Annotated
@@ -40,6 +41,8 @@ NOT_RESPONSES = ("configuration_update", "ghost_snapshot")
 WINDOWS = {300: "five_hour", 10_080: "seven_day"}
 """The kinds of allowance, by their minutes."""
 _NONE = Raw(b"")
+_SPAWNED = re.compile(rb'"\{\\"agent_id\\":\\"([\w-]+)')
+"""The start of the result of `spawn_agent`, which is JSON inside a string."""
 
 
 class _Usage(Struct, gc=False):
@@ -72,10 +75,16 @@ class _Window(Struct, gc=False):
     resets_at: Epoch | None = None
 
 
+class _Credits(Struct, gc=False):
+    has_credits: bool | None = False
+    unlimited: bool | None = False
+
+
 class _Limits(Struct, gc=False):
     limit_id: str | None = None
     primary: _Window | None = None
     secondary: _Window | None = None
+    credits: _Credits | None = None
     rate_limit_reached_type: str | None = None
 
 
@@ -112,6 +121,7 @@ class _Item(Struct, gc=False):
 class _Payload(Struct, gc=False):
     type: str | None = None
     turn_id: str | None = None
+    new_thread_id: str | None = None
     role: str | None = None
     name: str | None = None
     model: str | None = None
@@ -216,6 +226,8 @@ class Reader:
             # The count of a request's tokens is written before its results in some versions, and after in others.
             caller = request if request.began or not self.log.requests else self.log.requests[-1]
             caller.result_length += len(payload.output)
+            if spawned := _SPAWNED.match(memoryview(payload.output)):
+                self._launch(spawned[1].decode(), now)
             self._input_at = now
         elif payload.role in (None, "assistant") and payload.type not in NOT_RESPONSES:
             request.began, request.ended = request.began or self._input_at or now, now
@@ -242,9 +254,15 @@ class Reader:
             # Codex logs no trigger, but `/compact` is a task that does nothing else.
             if self.log.compactions[-1].id == self._place():
                 self.log.compactions[-1].cause = self._next.compaction = BY_HAND
+        elif payload.type == "collab_agent_spawn_end" and payload.new_thread_id:
+            self._launch(payload.new_thread_id, now)
         elif payload.thread_settings:
             self._tier = tier_of(payload.thread_settings.service_tier)
             self._provider = payload.thread_settings.model_provider_id or self._provider
+
+    def _launch(self, name: str, now: float) -> None:
+        if not self._is_copy:
+            self.log.launched.setdefault(name, now)
 
     @property
     def _is_uncounted(self) -> bool:
@@ -304,8 +322,10 @@ class Reader:
     def _limits(self, limits: _Limits, now: float) -> None:
         if limits.limit_id not in (None, "codex"):  # some models have an allowance of their own
             return
+        credits = limits.credits or _Credits()
+        has_credits = bool(credits.has_credits or credits.unlimited) and not limits.rate_limit_reached_type
         readings = [
-            LimitReading(now, each.used_percent, each.window_minutes, each.resets_at or 0.0)
+            LimitReading(now, each.used_percent, each.window_minutes, each.resets_at or 0.0, has_credits)
             for each in (limits.primary, limits.secondary)
             if each and each.window_minutes
         ]

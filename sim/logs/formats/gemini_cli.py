@@ -49,6 +49,7 @@ class _Part(Struct, gc=False):
 class _ToolCall(Struct, gc=False):
     name: str = ""
     timestamp: Moment | None = None
+    agent: str | None = msgspec.field(default=None, name="agentId")  # the session of a subagent
     args: Raw = _NONE
     result: Raw = _NONE
 
@@ -159,6 +160,7 @@ class Reader:
             if request.context:  # the server sometimes counts nothing for a response
                 self._context, self._fall_is_explained = request.context, False
         request.output_tokens = tokens.output + tokens.thoughts
+        self.log.launched |= {call.agent: request.ended for call in message.tool_calls or () if call.agent}
         if request is requests[-1]:  # an older one may come again with shrunken results, or a later one's
             calls = message.tool_calls or []
             request.tool = tool_kind(TOOL_NAMES.get(calls[0].name, calls[0].name) if calls else "")

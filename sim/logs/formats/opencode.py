@@ -4,6 +4,7 @@ Results that opencode has pruned stay in the export. The pruning shows as a fall
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
@@ -44,7 +45,12 @@ class _State(Struct, gc=False):
     input: Raw = _NONE
     output: Raw = _NONE
     error: Raw = _NONE
+    metadata: Raw = _NONE  # laid out as each tool likes
     time: _Times = _Times()
+
+
+class _Task(Struct, gc=False):
+    session: str | None = msgspec.field(default=None, name="sessionId")
 
 
 class _Part(Struct, gc=False):
@@ -111,6 +117,7 @@ class Reader:
             else:
                 for request in _calls(message):
                     self._recorder.request(request, request.ended, request.began)
+                self._launches(message)
 
     def finish(self) -> None:
         """Do nothing, as the document is whole."""
@@ -122,6 +129,14 @@ class Reader:
             else:
                 at = message.info.time.created / 1000
                 self._recorder.prompt(at, len(part.text), opens_turn=not part.synthetic)
+
+    def _launches(self, message: _Message) -> None:
+        for part in message.parts:
+            if part.tool == "task" and part.state and part.state.metadata:
+                with suppress(msgspec.ValidationError):
+                    name = msgspec.json.decode(part.state.metadata, type=_Task).session
+                    if name and name != REDACTED:
+                        self.log.launched.setdefault(name, message.info.time.created / 1000)
 
     def _summary(self, message: _Message) -> None:
         for call in (each for each in _calls(message) if each.context):

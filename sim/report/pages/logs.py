@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sim import text
 from sim.analysis.logged.totals import TOKENS, Totals
+from sim.analysis.usage.gaps import gaps_of
 from sim.harnesses.known import harnesses
 from sim.logs.corpus import Corpus
 from sim.logs.given_prices import GivenPrices
@@ -80,13 +81,15 @@ def _compactions(found: Totals) -> int:
 
 def _answer(found: Totals, others: str) -> str:
     main, cost = found.totals, text.amount(found.cost_usd, "usd")
+    if any(gaps_of(found.corpus)):
+        cost = f"at least {cost}"
     if not main["requests"]:
         return f"These logs hold only {others}" + ("." if found.cost_usd is None else f", which cost {cost}.")
     these, they = ("This session", "it") if main["sessions"] == 1 else ("These sessions", "they")
     if found.cost_usd is None:
         used = f"used {text.tokens(sum(found.corpus.billed()[name].sum() for name in TOKENS))} tokens"
     else:
-        used = f"cost {'at least ' * any(_gaps(found))}{cost}"
+        used = f"cost {cost}"
     count = _compactions(found)
     compacted = f"compacted {times(count)}" if count else "never compacted"
     if theirs := found.subagents["compactions"]:
@@ -122,8 +125,13 @@ def _notes(found: Totals) -> Iterator[str]:
 
 def _gaps(found: Totals) -> Iterator[str]:
     """Name what was paid for and is not in the totals."""
-    partial = found.subagents["last_requests_only"]
-    if _compactions(found) > found.side_calls["summaries"]["requests"]:
+    gaps, partial = gaps_of(found.corpus), found.subagents["last_requests_only"]
+    if gaps.absent_subagents:
+        yield (
+            f"The totals leave out {text.plural(gaps.absent_subagents, 'subagent')} with no log here; "
+            "give the whole folder of logs to count them."
+        )
+    if gaps.summaries:
         yield "The calls for some summaries are not logged; `sim replay` estimates their cost."
     if partial["requests"]:
         cost = f"; those cost at least {text.dollars(partial['cost_usd'])}" if partial["cost_usd"] else ""
@@ -131,10 +139,6 @@ def _gaps(found: Totals) -> Iterator[str]:
             f"The totals leave out {text.plural(partial['requests'], 'subagent')} that "
             f"logged only a last request{cost}."
         )
-    for traits in dict.fromkeys(
-        each.traits
-        for each in found.corpus.threads
-        if each.version and each.traits.has_placeholders(each.version)
-    ):
+    for traits in gaps.low_output:
         last = ".".join(map(str, traits.placeholder_up_to or ()))
         yield f"{traits.title} up to {last} logged too few output tokens, so the true totals are higher."

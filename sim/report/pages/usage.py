@@ -82,10 +82,13 @@ def lock_out_blocks(found: "Advice") -> Iterator[str]:
         return
     count = "as before" if after.blocks == before.blocks else f"instead of {before.blocks}"
     then, now = f"{after.hours:.1f}", f"{before.hours:.1f}"
-    wait = f"{then} hours in all for it to reset, " + ("as before" if then == now else f"instead of {now}")
+    contrast = "as before" if then == now else f"instead of {now}"
+    wait = f"You would have waited {then} hours in all for it to reset, {contrast}."
+    if not (before.hours or after.hours):
+        wait = "Credits or another way round the limit kept you working, so there was no wait."
     yield (
         f"With this change you would have hit your plan's limit in {after.blocks or 'none'} of {blocks}, {count}. "
-        f"You would have waited {wait}. {allowance}"
+        f"{wait} {allowance}"
     )
     yield (
         "Take those counts as rough. They assume that a plan measures use by its cost at list prices, which was 37% "

@@ -141,16 +141,21 @@ class ThreadReader:
         if self.thread.requests:
             self.thread.requests[-1].result_length += length
         result = record.tool_use_result
-        if self._agent_called and isinstance(result, AgentResult) and result.usage:
+        if self._agent_called and isinstance(result, AgentResult) and (result.usage or result.agent_id):
             self._agent_result(record, result)
 
     def _agent_result(self, record: Record, result: AgentResult) -> None:
-        """Only the subagent's last request, with no id and no model. It counts if nothing else has it."""
+        """Only the subagent's last request, with no id and no model. It counts if nothing else has it.
+
+        A subagent that runs in the background leaves its id alone.
+        """
         try:
-            usage = msgspec.json.decode(result.usage, type=Usage)
+            usage = msgspec.json.decode(result.usage or b"null", type=Usage | None) or Usage()
             agent = msgspec.json.decode(result.agent_id or b"null", type=str | None)
         except msgspec.ValidationError:
             return
+        if agent:
+            self.thread.launched.setdefault(agent, self._now)
         name = agent or record.uuid or self.thread.file
         model = self.thread.requests[-1].model
         request = Request(f"last/{name}", model, began=self._now, ended=self._now)
