@@ -9,6 +9,7 @@ import sim
 from sim.cli import options as o
 from sim.cli.inputs import changes
 from sim.cli.output import Outputs, progress_bar, tell
+from sim.scenario.workload import USUAL_REWORK
 
 Paths = Annotated[
     list[str] | None,
@@ -162,12 +163,22 @@ def advise(
         bool, Option("--apply", help="Change the --settings file, and keep a copy of the old one.")
     ] = False,
     balanced: Annotated[
-        bool, Option("--balanced", help="Advise settings that save less, but let the agent remember more.")
+        bool, Option("--balanced", help="Advise what saves most if forgetting is dear. This is the default.")
     ] = False,
+    cheapest: Annotated[
+        bool,
+        Option("--cheapest", help="Advise what saves most at the usual rework, though more is forgotten."),
+    ] = False,
+    rework: Annotated[
+        int,
+        o.flag(
+            "--rework", "N", "The requests that the agent usually needs to find its place after a compaction."
+        ),
+    ] = USUAL_REWORK,
     changed: Annotated[
         str | None,
         o.flag(
-            "--changed", "WHEN", "The date on which you changed your settings. Shows what that has saved."
+            "--changed", "WHEN", "The date on which you changed your settings. Shows what has happened since."
         ),
     ] = None,
     allowance: Annotated[
@@ -185,7 +196,7 @@ def advise(
     plot: o.Plot = None,
     html: o.Html = None,
 ) -> None:
-    """See where your money goes, and which settings would save the most."""
+    """See where your money goes, and which settings would safely save some."""
     outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
     with progress_bar("files") as progress:
         result = sim.advise(
@@ -197,6 +208,8 @@ def advise(
             settings=settings,
             apply=apply,
             balanced=balanced,
+            cheapest=cheapest,
+            rework=rework,
             changed=changed,
             allowance=allowance,
             seed=seed,

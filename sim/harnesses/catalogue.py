@@ -5,13 +5,13 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sim.accounts import without_account
+from sim.accounts import UNNAMED, without_account
+from sim.harnesses.choices import LoggedModel
 from sim.harnesses.facts import Facts, matching
 from sim.harnesses.harness import Harness
 from sim.harnesses.settings import UNASKED, Effect, Settings
 
 PROVIDERS = {r"claude": "anthropic", r"gpt|o\d": "openai", r"gem(ini|ma)": "google", r"deepseek": "deepseek"}
-UNKNOWN_PROVIDER = "YOUR-PROVIDER"
 PROBED_BY_DEFAULT = "anthropic/claude-haiku-4-5"
 """Their own choice depends on the user's keys. This model has the window that a scenario has by default."""
 
@@ -44,16 +44,23 @@ class CatalogueHarness(Harness):
     def levers(self) -> set[str]:
         return {"windows"}
 
-    def served_as(self, model: str, document: Mapping[str, Any]) -> tuple[str, str]:
-        """Return a logged model as `provider/model`, and a note if the settings do not say who serves it."""
-        named = self.named(Settings([dict(document)], rename=str)) or ""  # a key must match it exactly
-        if without_account(named).lower().endswith(f"/{model.lower()}"):
-            return named, ""
-        name = with_provider(model) if "/" in with_provider(model) else f"{UNKNOWN_PROVIDER}/{model}"
-        return (
-            name,
-            f"If {name.partition('/')[0]} is not the provider that serves you, put yours in its place.",
-        )
+    def served_as(self, model: str, provider: str) -> str:
+        """Return `provider/model`."""
+        return f"{provider or UNNAMED}/{model}"
+
+    def as_written(self, model: str, document: Mapping[str, Any]) -> str:
+        """Return `provider/model` with the account that a file gives it, since a key must match it exactly."""
+        named = self.named(Settings([dict(document)], rename=str)) or ""
+        return named if without_account(named) == model else model
+
+    def largest_setting(self, model: str, seen: int) -> int:
+        return max(seen, int(self.listed(model.lower()).get("window", 0)))
+
+    def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
+        is_named = model.is_exact or self.as_written(model.key, document) != model.key
+        if UNNAMED in model.key or not is_named:
+            return f"the key for {model.key} needs its full name, so give a settings file that names it"
+        return None
 
     def listed(self, model: str) -> Facts:
         """Return what the catalogue says of a model."""

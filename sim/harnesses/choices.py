@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from sim.accounts import masked
 from sim.harnesses.facts import merged
 
+NEVER_IDLE = -1
+"""The `idle_from` of a file that turns idle compaction off."""
+
 
 class Choices(NamedTuple):
     """A value for each lever. None leaves a session as it was."""
@@ -24,10 +27,41 @@ class Choices(NamedTuple):
         """The levers that it moves."""
         return {name for name, value in self._asdict().items() if value}
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the value of each lever, as part of a JSON document."""
+        return self._asdict() | {"windows": dict(self.windows)}
+
     def windows_of(self, models: Mapping[str, int]) -> dict[str, int]:
         """Return the window chosen for each model that has one, held to the largest that `models` gives it."""
         chosen = dict.fromkeys(models, self.window) if self.window else dict(self.windows)
         return {model: min(window, models[model]) for model, window in chosen.items()}
+
+    def then(self, later: "Choices", models: Mapping[str, int]) -> "Choices":
+        """Return these choices with some later ones made on top. `models` are as for `windows_of`.
+
+        >>> Choices(window=160_000, ttl=300).then(Choices(ttl=3600, windows=(("a", 120_000),)), {"a": 1e6, "b": 1e6})
+        ... # doctest: +ELLIPSIS
+        Choices(window=None, ttl=3600, ..., windows=(('a', 120000), ('b', 160000)))
+        """
+        both = self._replace(**{name: getattr(later, name) for name in later.changed})
+        if later.window:
+            return both._replace(windows=())
+        if later.windows:
+            earlier = self.windows_of(models) if self.window else dict(self.windows)
+            return both._replace(window=None, windows=tuple(sorted((earlier | dict(later.windows)).items())))
+        return both
+
+
+class LoggedModel(NamedTuple):
+    """What logs show of a model that a window is to be set for."""
+
+    key: str
+    """As `Choices.windows` names it."""
+    windows: frozenset[int]
+    has_compacted: bool
+    """Whether a thread compacted by itself, and so showed its window."""
+    is_exact: bool
+    """False if the log's name for it held an account, which the key leaves out."""
 
 
 class Edit(NamedTuple):
@@ -41,7 +75,12 @@ class Edit(NamedTuple):
     @property
     def name(self) -> str:
         """The key's dotted name, as it is shown."""
-        return masked(".".join(self.path))
+        return ".".join(self.shown.path)
+
+    @property
+    def shown(self) -> "Edit":
+        """The same edit with any account hidden."""
+        return self._replace(path=tuple(map(masked, self.path)))
 
 
 def value_at(document: Any, path: Iterable[str]) -> Any:

@@ -12,7 +12,6 @@ from typing import Any
 from sim.accounts import masked
 from sim.errors import InputError
 from sim.files import check_writable, copy_file, read_text, sparing_inputs, write_text
-from sim.harnesses.catalogue import UNKNOWN_PROVIDER
 from sim.harnesses.choices import Edit, value_at
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import is_settings_of
@@ -52,8 +51,6 @@ def apply_edits(file: SettingsFile, edits: Sequence[Edit]) -> Path:
         raise InputError(
             f"{path}: is not plain JSON, and any comments would be lost if it were written again"
         )
-    if any(UNKNOWN_PROVIDER in edit.name for edit in edits):
-        raise InputError(f"{path}: does not say which provider serves a model that the advice is for")
     before = read_text(path, limits.SETTINGS_BYTES)
     if repr(parse_settings(path, before)) != repr(file):  # as text, since NaN differs from itself
         raise InputError(f"{path}: has changed since it was read")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sim.errors import InputError, closest
-from sim.harnesses.choices import Choices, Edit, as_document, value_at
+from sim.harnesses.choices import Choices, Edit, LoggedModel, value_at
 from sim.harnesses.facts import Version, facts_at, read_facts, version_in
 from sim.harnesses.models import keys_of_true_window, largest_window
 from sim.harnesses.settings import Effect, Ignored, Settings
@@ -97,6 +97,31 @@ class Harness(ABC):
         """Return the largest window that a setting can give a model, or 0 if none can raise it."""
         return 0
 
+    def served_as(self, model: str, provider: str) -> str:
+        """Return the name by which its settings know a logged model."""
+        return model
+
+    def called(self, model: str, seen: int, settings: Settings) -> str:
+        """Return the name that gives a model the window which it was `seen` to have, as far as `settings` allow."""
+        return model
+
+    def largest_setting(self, model: str, seen: int) -> int:
+        """Return the largest window that advice may give a model, which logs show to take at least `seen`."""
+        return max(seen, self.largest_window(model))
+
+    def names_window(self, model: str, document: Mapping[str, Any]) -> bool:
+        """Say whether a file has a key for a model's window, though its value may be the default."""
+        keys = self._edits(Choices(window=1), {model: 2}, document)
+        return any(value_at(document, key.path) is not None for key in keys if key.value is not None)
+
+    def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
+        """Return why no edit is sure to give a model another window, or None if one is."""
+        return None
+
+    def levers_set(self, settings: Settings) -> Choices:
+        """Return the levers in some settings that the main thread's scenario does not show."""
+        return Choices()
+
     def edits(self, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]) -> list[Edit]:
         """Return what must change in a settings file to make some choices.
 
@@ -110,10 +135,6 @@ class Harness(ABC):
         self, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]
     ) -> Iterator[Edit]:
         """Yield the keys to set, and those that would win over them, whether or not the file has them."""
-
-    def portable(self, choices: Choices, models: Mapping[str, int]) -> dict[str, Any]:
-        """Return some choices as the settings that the most versions read."""
-        return as_document(self.edits(choices, models, {}))
 
     def caveat(self) -> str | None:
         """Return a word of caution if this version is outside those that were measured."""

@@ -11,7 +11,9 @@ FACTS = Path(__file__).with_name("models.toml")
 
 def keys_of_server(model: str) -> dict[str, Any]:
     """Return the scenario keys under `server` for a model, or nothing if its name is not known."""
-    known = matching(read_facts(FACTS)["server"], model)
+    # Some providers write Claude's 4-6 as 4.6.
+    dashed = re.sub(r"(claude-[a-z]+-\d)\.(\d)", r"\1-\2", model)
+    known = matching(read_facts(FACTS)["server"], dashed)
     return {f"server.{key}": value for key, value in known.items()}
 
 

@@ -124,6 +124,7 @@ def test_the_calculator(tmp_path, outputs, name):
 def test_advice_hides_the_account_in_a_key_but_writes_the_true_one(tmp_path, outputs):
     (file := tmp_path / "opencode.json").write_text(json.dumps(SETTINGS["opencode.json"]))
     log = logged(tmp_path / "log.json", FORMATS[-2](range(20_000, 600_000, 10_000)), BEDROCK)
+    log.write_text(log.read_text().replace('"modelID"', '"providerID":"amazon-bedrock","modelID"'))
     words = ["advise", log, "--engine", "simpy", "--settings", file, "--html", "a.html"]
     shown = outputs(*words) + outputs(*words, "--apply")
     assert ID not in shown

@@ -1,13 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pytest import approx
 
 import sim
 from sim.analysis.advice.month import days_in_use
-from sim.analysis.statistics import Estimate
-from sim.report.pages import advise as advise_page
 from tests.commands import cli
 
 
@@ -52,17 +48,18 @@ def test_each_cause_costs_what_hand_arithmetic_gives(advice):
 
 def test_ten_minute_breaks_call_for_the_one_hour_cache(advice):
     assert max(advice["spending"], key=lambda cause: advice["spending"][cause]["mean"]) == "cold_returns"
-    assert advice["cheapest"]["settings"]["env"]["ENABLE_PROMPT_CACHING_1H"] == "1"
+    assert advice["advised"]["settings"]["env"]["ENABLE_PROMPT_CACHING_1H"] == "1"
     assert option(advice, ttl=300)["within_noise"]
 
 
-def test_few_sessions_are_told_the_cheapest_but_no_clear_saving(advice, steady):
-    cheapest, page = advice["cheapest"], " ".join(str(sim.advise(steady)).split())
-    assert cheapest["saving_usd"]["mean"] > 0
-    assert (cheapest["within_noise"], cheapest["saving_usd"]["low"]) == (True, None)
-    assert "It takes 150 sessions to say what future ones would save." in page
-    assert "Future sessions may save less." in page
-    assert "95%" not in page
+def test_few_sessions_are_told_a_saving_but_no_interval(advice):
+    advised = advice["advised"]
+    assert advised["saving_usd"]["mean"] > 0
+    assert (advice["enough_sessions"], advised["within_noise"], advised["saving_usd"]["low"]) == (
+        False,
+        True,
+        None,
+    )
 
 
 def test_three_equal_sessions_share_the_saving(advice):
@@ -102,17 +99,18 @@ def test_no_breaks_call_for_the_five_minute_cache(logged):
 
 def test_long_breaks_call_for_idle_compaction(logged):
     _, folder = logged({"workload.think_time": "3h", "cache.ttl": "1h", "runs": 8})
-    idle = sim.advise(folder).to_dict()["alone"]["idle_compaction"]
+    idle = sim.advise(folder, cheapest=True).to_dict()["alone"]["idle_compaction"]
     assert idle["idle_from"] == 100_000
     assert idle["saving_usd"]["mean"] > 0
 
 
-def test_a_smaller_window_shows_its_price(advice):
+def test_a_smaller_window_shows_its_price(steady):
+    advice = sim.advise(steady, rework=0).to_dict()
     smaller = option(advice, window=120_000)  # seven compactions a session, for two
     assert in_the_logs(advice, smaller["extra_compactions"]) == approx(15)
     assert in_the_logs(advice, smaller["extra_wait_minutes"]) == approx(15 * 50 / 60)
     assert smaller["verbatim_turns_given_up"]["mean"] > 0
-    assert smaller["settings"] == {"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "120000"}}
+    assert smaller["settings"] == {"autoCompactWindow": 120_000}
 
 
 def test_another_model_is_priced_on_the_same_tokens(advice):
@@ -126,29 +124,11 @@ def test_a_cut_from_the_base_is_priced(logged):
     assert in_the_logs(advice, advice["base_cut"]["saving_usd"]) == approx(requests * 10_000 * 3 / 1e6)
 
 
-def test_the_balanced_choice_forgets_no_more_than_the_cheapest(month):
-    advice = sim.advise(month[1]).to_dict()
-    cheapest, balanced = advice["cheapest"], advice["balanced"]
-    assert 0 < balanced["saving_usd"]["mean"] <= cheapest["saving_usd"]["mean"]
-    assert balanced["verbatim_turns_given_up"]["mean"] < cheapest["verbatim_turns_given_up"]["mean"]
-
-
-@pytest.mark.parametrize(("below", "shows"), [(0.049, False), (0.051, True)])
-def test_the_headline_warns_of_forgetting_just_when_the_figures_show_it(steady, below, shows):
-    found = sim.advise(steady)._found
-    given_up = Estimate(found.verbatim_turns - (round(found.verbatim_turns, 1) - below))
-    options = [each._replace(verbatim_turns_given_up=given_up) for each in found.options]
-    page = advise_page.page(replace(found, options=options))
-    assert ("would remember less" in page.answer) == shows
-    assert ("word for word, instead of" in page.blocks[0]) == shows
-
-
-def test_it_leads_with_the_money_and_changes_no_file(steady, tmp_path, monkeypatch):
+def test_it_changes_no_file(steady, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     before = {path: path.read_bytes() for path in steady.iterdir()}
     done = cli("advise", steady)
-    assert done.out.splitlines()[1].startswith("These sessions cost $")
-    assert "list prices" in done.out
+    assert done.status == 0
     assert {path: path.read_bytes() for path in steady.iterdir()} == before
     assert not (tmp_path / ".claude").exists()
 

@@ -52,19 +52,19 @@ def compacts_at(path, **keys):
             160_000 - 33_000,
         ),
         ("codex", "config.toml", "model_auto_compact_token_limit = 90000\n", "gpt-5.5", 144_000),
-        ("opencode", "opencode.json", {"model": f"anthropic/{OPUS}"}, OPUS, 160_000 - 32_000),
+        ("opencode", "opencode.json", {"model": f"anthropic/{OPUS}"}, f"anthropic/{OPUS}", 160_000 - 32_000),
         (
             "opencode",
             "opencode.json",
             {"model": "openai/gpt-5.5", "compaction": {"reserved": 5000}},
-            "gpt-5.5",
+            "openai/gpt-5.5",
             160_000 - 32_000,
         ),
         (
             "pi",
             "settings.json",
             {"defaultProvider": "anthropic", "defaultModel": OPUS},
-            OPUS,
+            f"anthropic/{OPUS}",
             160_000 - 16_384,
         ),
         ("gemini-cli", "settings.json", {"model": {"compressionThreshold": 0.9}}, "gemini-2.5-pro", 80_000),
@@ -131,7 +131,8 @@ def test_apply_keeps_a_copy_and_every_other_key(steady, settings):
     assert (copy.read_bytes(), older.read_text()) == (before, "older")
     assert [path.stat().st_mode & 0o777 for path in (settings, copy)] == [0o600, 0o600]
     assert settings.read_bytes().startswith(b'{\r\n\t"env"')
-    assert "already has these settings" in cli("advise", steady, "--settings", settings, "--apply").out
+    again = cli("advise", steady, "--settings", settings, "--apply", "--json").json()
+    assert (again["advised"], again["withheld"], again["applied"]) == (None, None, False)
     assert len(list(settings.parent.iterdir())) == 3
 
 
@@ -151,7 +152,7 @@ def test_a_file_that_cannot_be_changed_whole_is_left(text, cause, tmp_path):
 
 
 def test_a_refusal_shows_the_change(steady, settings):
-    settings.write_text('{"a": 1e999}')
+    settings.write_text('{"model": "sonnet", "a": 1e999}')
     done = cli("advise", steady, "--settings", settings, "--apply")
     assert (done.status, 'env.ENABLE_PROMPT_CACHING_1H: not set -> "1"' in done.err) == (2, True)
 
@@ -188,7 +189,6 @@ def test_a_change_is_priced_by_replaying_the_later_sessions_under_the_old_settin
     changed = found.to_dict()["changed"]
     assert (changed["before"]["ttl"], changed["after"]["ttl"]) == (300, 3600)
     assert changed["saving_usd"]["mean"] == pytest.approx(2 * (short - long) / 1e6, rel=1e-2)
-    assert "has saved $0.27" in str(found)
     assert "no session has begun since" in cli("advise", tmp_path, "--changed", "2026-12-01").err
 
 

@@ -51,8 +51,8 @@ def test_the_price_of_another_model_reads_as_a_saving_or_an_addition(steady):
     # The logs are of Sonnet 4.5. Every price of Haiku 4.5 is a third of that, and of Opus 4.6 five thirds.
     result = sim.advise(steady, models=["claude-haiku-4-5", "claude-opus-4-6"])
     change = 2 / 3 * result.to_dict()["monthly_usd"]
-    for model, verb in (("claude-haiku-4-5", "saves"), ("claude-opus-4-6", "adds")):
-        (row,) = re.findall(rf"all on {model} +{verb} \S+", str(result))
+    for model, sign in (("claude-haiku-4-5", ""), ("claude-opus-4-6", "-")):
+        (row,) = re.findall(rf"all on {model} +{sign}\$\S+", str(result))
         assert dollars(row) == [pytest.approx(change, abs=0.51)]
 
 

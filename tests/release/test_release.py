@@ -67,7 +67,9 @@ def test_a_scenario_on_a_preset_that_follows_its_harness_still_runs(name):
 @pytest.mark.parametrize("command", recorded("keys.json"))
 def test_no_json_key_is_gone(command):
     found = set(surface.keys(cli(*command.split(), "--json").json()))
-    assert [key for key in recorded("keys.json")[command] if key not in found] == []
+    # What is inside advice's `settings` is a harness's keys, and not ours.
+    promised = [key for key in recorded("keys.json")[command] if "/settings/env" not in key]
+    assert [key for key in promised if key not in found] == []
 
 
 def test_no_command_or_flag_is_gone():

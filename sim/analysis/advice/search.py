@@ -1,71 +1,135 @@
-"""Searching the levers in stages, as the product of them all would take too long."""
+"""Finding the settings to advise: from those in force, take the best step until no step is worth taking.
 
-from collections.abc import Iterator, Sequence
+A second search, from where the first ended, therefore finds nothing more.
+"""
+
+from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
-from sim.analysis.advice.options import NEGLIGIBLE, Option, most_balanced, most_saving, worth_making
+from sim.analysis.advice.options import Option
 from sim.analysis.advice.trials import Trials
-from sim.analysis.logged.observed import FIVE_MINUTES, HOUR
+from sim.analysis.checks.failure import Failure
+from sim.analysis.statistics import Values
 from sim.harnesses.choices import Choices
+from sim.logs.lifetimes import FIVE_MINUTES, HOUR
 
 WINDOWS = tuple(
     thousands * 1000 for thousands in (100, 120, 140, 160, 180, 200, 250, 300, 400, 500, 700, 1000)
 )
 LIFETIMES = (FIVE_MINUTES, HOUR)
 IDLE_FROM = (100_000, 200_000)
+NEGLIGIBLE = 0.005
+"""Assumed. The share of the logged bill that a setting must save to be worth making."""
 
 
-def search(trials: Trials, total: float) -> list[Option]:
-    """Try each window with each cache lifetime, and the other levers alone; then add those to the best.
+class Choice(NamedTuple):
+    """Where a search ended, and why it passed over any option that would have saved more."""
 
-    The first option changes nothing. `total` is what a month costs.
-    """
+    option: Option
+    passed_over: Failure | None
+
+
+def windows_to_try(trials: Trials) -> list[int]:
+    """Return the windows that are tried, which end with the largest that any model in use can have."""
+    largest = max(trials.writer.largest.values())
+    return [*(window for window in WINDOWS if window < largest), largest]
+
+
+def steps(trials: Trials) -> list[Choices]:
+    """Return no change, each window with each cache lifetime, and the other levers alone."""
     # A cache changes what tokens cost, not how many there are.
     levers = trials.harness.levers - ({"ttl", "subagent_ttl"} if trials.unit == "tokens" else set())
     lifetimes = LIFETIMES if "ttl" in levers else ()
-    first = [Choices(*pair) for pair in product((None, *WINDOWS), (None, *lifetimes))]
-    first += [Choices(ttl=HOUR, idle_from=least) for least in IDLE_FROM if lifetimes]
-    if "subagent_ttl" in levers and any(each.children for each in trials.sessions):
-        first += [Choices(subagent_ttl=ttl) for ttl in LIFETIMES]
-    options = [trials.option(first[0], trials.own), *trials.tried(first[1:])]
-    if "windows" in levers and (len(trials.largest_windows) > 1 or "window" not in levers):
-        options += trials.tried(list(_window_for_each_model(trials, options, total)))
-    if worth := worth_making(offered(trials, options), total):
-        best = dict.fromkeys(each.settings for each in (most_saving(worth), most_balanced(worth)))
-        further = dict.fromkeys(more for each in best for more in _with_more(each, worth, levers))
-        tried = {each.settings for each in options}
-        options += trials.tried([each for each in further if each not in tried])
-    return options
+    choices = [Choices(*pair) for pair in product((None, *windows_to_try(trials)), (None, *lifetimes))]
+    if lifetimes:
+        choices += [Choices(ttl=HOUR, idle_from=least) for least in IDLE_FROM]
+    if "subagent_ttl" in levers and any(session.children for session in trials.sessions):
+        choices += [Choices(subagent_ttl=ttl) for ttl in LIFETIMES]
+    return choices
 
 
-def offered(trials: Trials, options: Sequence[Option]) -> list[Option]:
-    """Keep the options that the logged version of the harness has the settings for."""
-    return [each for each in options if each.settings.changed <= trials.harness.levers]
+class Search:
+    """A search for the settings that save most, if forgetting is dear or at the usual rework."""
 
+    def __init__(self, trials: Trials, *, is_dear: bool) -> None:
+        self.trials, self.is_dear = trials, is_dear
+        self.least = NEGLIGIBLE * float(trials.own["cost_usd"].sum())
 
-def _window_for_each_model(trials: Trials, options: Sequence[Option], total: float) -> Iterator[Choices]:
-    """For each cache lifetime, give each model the window at which the sessions that it leads cost least."""
-    for plain in (each for each in options if each.settings.changed <= {"ttl"}):
-        # In reverse, so that the larger of two equal windows wins.
-        sized = [each for each in reversed(options) if each.settings._replace(window=None) == plain.settings]
-        windows = []
-        for model in trials.models:
-            led = trials.model_of_each == model
-            gains = {
-                each.settings.window: (each.by_session - plain.by_session)[led].sum()
-                for each in sized
-                if not each.stalled[led].any()
+    def choose(self) -> Choice:
+        """Take steps from the settings in force, for as long as one is worth taking and can be written."""
+        (here,) = self.trials.tried([Choices()])
+        while True:
+            options, passed_over = self._options_from(here), None
+            while step := self._best(here, options):
+                if not (failure := self.trials.writer.written(options[step].settings).failure):
+                    break
+                passed_over = passed_over or failure
+                del options[step]
+            if step is None:
+                return Choice(here, passed_over)
+            here = options[step]
+
+    def _saved(self, option: Option) -> Values:
+        return option.by_session_if_dear if self.is_dear else option.by_session
+
+    def _stalled(self, option: Option) -> Values:
+        return option.stalled | (option.stalled_if_dear & self.is_dear)
+
+    def _tried(self, here: Option, choices: list[Choices]) -> dict[Choices, Option]:
+        largest = self.trials.writer.largest
+        options = self.trials.tried([here.settings.then(step, largest) for step in choices])
+        return dict(zip(choices, options, strict=True))
+
+    def _options_from(self, here: Option) -> dict[Choices, Option]:
+        """Where each step leads, of those that the logged version of the harness has the settings for."""
+        levers = self.trials.harness.levers
+        options = self._tried(
+            here, [step for step in steps(self.trials) if step.changed <= levers | {"window"}]
+        )
+        if "windows" in levers and (len(self.trials.models) > 1 or "window" not in levers):
+            options |= self._tried(here, list(self._window_for_each_model(options)))
+        return {step: option for step, option in options.items() if step.changed <= levers}
+
+    def _window_for_each_model(self, options: dict[Choices, Option]) -> Iterator[Choices]:
+        """For each cache lifetime, give each model the window at which the sessions that it leads cost least."""
+        for plain in (step for step in options if step.changed <= {"ttl"}):
+            sized = {
+                step.window: option
+                for step, option in options.items()
+                if step.window and step._replace(window=None) == plain
             }
-            best = max(gains, key=gains.__getitem__, default=None)
-            if best and gains[best] * trials.a_month >= NEGLIGIBLE * total:
-                windows.append((model, min(best, trials.largest_windows.get(model, best))))
-        if windows:
-            yield plain.settings._replace(windows=tuple(windows))
+            best = {key: self._best_window(key, options[plain], sized) for key in self.trials.leading_models}
+            windows = [(key, window) for key, window in best.items() if window]
+            # Each alone too, in case another's cannot be written.
+            for some in dict.fromkeys([tuple(windows), *((pair,) for pair in windows)]):
+                if some:
+                    yield plain._replace(windows=some)
 
+    def _best_window(self, key: str, plain: Option, sized: dict[int, Option]) -> int | None:
+        led = self.trials.leaders == key
+        gains = {
+            window: float((self._saved(option) - self._saved(plain))[led].sum())
+            for window, option in sized.items()
+            if not self._stalled(option)[led].any()
+        }
+        best = max(gains, key=lambda window: (round(gains[window], 9), window), default=None)
+        if best is None or (gains[best] < self.least and not plain.stalled[led].any()):
+            return None
+        return min(best, self.trials.models[key].largest)
 
-def _with_more(best: Choices, worth: Sequence[Option], levers: set[str]) -> Iterator[Choices]:
-    lifetimes = [each.settings.subagent_ttl for each in worth if each.settings.subagent_ttl]
-    for choices in (best, *(best._replace(subagent_ttl=ttl) for ttl in lifetimes)):
-        yield choices
-        if "idle_from" in levers and "ttl" in levers:
-            yield from (choices._replace(ttl=HOUR, idle_from=least) for least in IDLE_FROM)
+    def _best(self, here: Option, options: dict[Choices, Option]) -> Choices | None:
+        """The plainest step that saves nearly the most. From settings that stall, any that does not will do."""
+        gains = {}
+        for step, option in options.items():
+            gain = float((self._saved(option) - self._saved(here)).sum())
+            usual_gain = float((option.by_session - here.by_session).sum())
+            is_worth_it = here.stalls_more or min(gain, usual_gain) > self.least
+            if is_worth_it and not self._stalled(option).any():
+                gains[step] = gain
+        most = max(gains.values(), default=0)
+
+        def plainness(step: Choices) -> tuple[int, bool, float, int]:
+            return -len(step.changed), not step.windows, round(gains[step], 9), step.window or 0
+
+        return max((step for step in gains if gains[step] >= most - self.least), key=plainness, default=None)

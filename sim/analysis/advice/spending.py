@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from sim.analysis.logged.observed import cache_use, ttl_of
-from sim.analysis.replay.reconciling import advisor_cost, dollars, unlogged_output
-from sim.logs.corpus import Session
+from sim.analysis.logged.cache_use import cache_use
+from sim.analysis.logged.observed import ttl_of
+from sim.analysis.replay.carried import dollars
+from sim.analysis.replay.reconciling import unlogged_output
 from sim.logs.rebuild import Rebuilt, output_of
-from sim.logs.rows import input_cost
+from sim.logs.records import PING, SUMMARY
+from sim.logs.rows import input_cost, joined
 
 CAUSES = {
     "base": "The base, sent with every request",
     "history": "The conversation, sent again each time",
-    "cold_returns": "Cold requests and other cache misses",
+    "cold_returns": "Cache misses, and pings against them",
     "compactions": "Summaries, and re-reading after them",
     "output": "Output",
     "subagents": "Subagents and advisors",
@@ -19,7 +21,7 @@ CAUSES = {
 
 
 def spending(rebuilt: Rebuilt, summaries: float, reread: int) -> dict[str, float]:
-    """Split the dollars of a session's main thread among `CAUSES`.
+    """Split the dollars of a session among `CAUSES`.
 
     Logs do not hold the cost of the `summaries`, so that comes from the replay.
     """
@@ -33,27 +35,23 @@ def spending(rebuilt: Rebuilt, summaries: float, reread: int) -> dict[str, float
         write - read
     )
     each_time = read if ttl_of(session) else rows["input_price"] / 1e6
-    found = {
+    costs = {
         "base": np.nansum(base * each_time) + (np.nan_to_num(first_write) if ttl_of(session) else 0),
         "cold_returns": np.nansum(use.unread * use.missed * (write - read)),
         "compactions": np.nansum(again),
     }
     paid = np.nansum(input_cost(rows))
     # The split is by list prices; where plain input stood in for a write, it must not come to more than was paid.
-    found = {cause: cost * min(1, paid / max(1e-12, sum(found.values()))) for cause, cost in found.items()}
+    costs = {cause: cost * min(1, paid / max(1e-12, sum(costs.values()))) for cause, cost in costs.items()}
+    threads = [thread for thread in session.threads if not thread.last_request_only]
+    calls = joined([thread.side_calls for thread in threads])
+    is_ping = calls["purpose"] == PING
+    delegated = sum(dollars(child.requests) + unlogged_output(child) for child in threads[1:])
     return {
-        "base": float(found["base"]),
-        "history": float(max(0, paid - sum(found.values()))),
-        "cold_returns": float(found["cold_returns"]),
-        "compactions": float(found["compactions"] + summaries),
+        "base": float(costs["base"]),
+        "history": float(max(0, paid - sum(costs.values()))),
+        "cold_returns": float(costs["cold_returns"]) + dollars(calls[is_ping]),
+        "compactions": float(costs["compactions"] + summaries),
         "output": float(np.nansum(output_of(session, rows) * rows["output_price"]) / 1e6),
+        "subagents": delegated + dollars(calls[~is_ping & (calls["purpose"] != SUMMARY)]),
     }
-
-
-def subagent_spending(session: Session) -> float:
-    """Return the dollars that a session's subagents and advisors cost, counted as the replay counts them."""
-    threads = [each for each in session.threads if not each.last_request_only]
-    return sum(
-        advisor_cost(each) + (dollars(each.requests) + unlogged_output(each) if each.is_subagent else 0)
-        for each in threads
-    )

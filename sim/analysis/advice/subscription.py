@@ -42,11 +42,10 @@ def subscription_of(
     if trials.unit != "usd" or not (allowance := allowance_of(Ledger(corpus, harness), given)):
         return None
     ledger = Ledger(replace(corpus, sessions=list(trials.sessions)), harness)
-    costs, changed = trials.own["cost_usd"], {}
+    costs, changed = trials.now.usual["cost_usd"], {}
     for name, option in options.items():
-        ratios = np.ones(
-            len(ledger.roots)
-        )  # the sessions come first, and what was not replayed stays as it was
+        # The sessions come first, and what was not replayed stays as it was.
+        ratios = np.ones(len(ledger.roots))
         ratios[: len(costs)] -= np.divide(option.by_session, costs, out=np.zeros(len(costs)), where=costs > 0)
         changed[name] = lock_outs(ledger, allowance, block_ratios(ledger, ratios[ledger.owners]))
     return Subscription(allowance, len(ledger.blocks[0]), lock_outs(ledger, allowance), changed)

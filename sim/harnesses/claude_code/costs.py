@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from sim.harnesses.choices import NEVER_IDLE, Choices
 from sim.harnesses.claude_code.names import BASE_URL, IDLE_FROM
 from sim.harnesses.claude_code.naming import is_same_model, resolved
 from sim.harnesses.facts import Facts
@@ -17,6 +18,22 @@ LIFETIMES = {
     "ENABLE_PROMPT_CACHING_1H": "1h",
 }
 """The switches for the cache's lifetime. The other settings give one as their value."""
+SECONDS = {"off": 0, "5m": 300, "1h": 3600}
+
+
+def levers_set(facts: Facts, settings: Settings) -> Choices:
+    """Return the lifetime of the subagents' cache and the size for idle compaction, where the settings give them."""
+    given = [
+        LIFETIMES[name] if name in LIFETIMES and settings.switch(name) else settings.values.get(name)
+        for name in facts["precedence"]["subagent_cache"]
+    ]
+    subagent_ttl = next((SECONDS[value] for value in given if value in SECONDS), None)
+    if settings.switch("idleCompaction") is False:
+        return Choices(subagent_ttl=subagent_ttl, idle_from=NEVER_IDLE)
+    idle_from = settings.tokens(IDLE_FROM)
+    return Choices(
+        subagent_ttl=subagent_ttl, idle_from=idle_from and max(idle_from, facts["least_idle_tokens"])
+    )
 
 
 def cache(facts: Facts, settings: Settings, model: str) -> Iterator[Effect]:

@@ -133,8 +133,21 @@ class Rules(Harness):
     ) -> Iterator[Edit]:
         return edits.edits(self.facts, choices, models, document)
 
-    def portable(self, choices: Choices, models: Mapping[str, int]) -> dict[str, Any]:
-        return edits.variables(self.facts, choices)
+    def called(self, model: str, seen: int, settings: Settings) -> str:
+        """Put `[1m]` after the name of a model that had the large window, unless the settings now name it without."""
+        today = Rules()
+        asked = naming.chosen_model(today.facts, settings)
+        is_asked_for = any("model" in name.lower() for name in settings.values if "." not in name)
+        if is_asked_for and naming.is_same_model(asked, model):
+            seen = today.keys_of_model(asked)["window"]
+        return model + TAG if seen > USUAL_WINDOW and not settings.switch(NO_1M) else model
+
+    def largest_setting(self, model: str, seen: int) -> int:
+        """Return the window of a model by the name that it is `called`, as no setting can raise it."""
+        return LARGE_WINDOW if model.endswith(TAG) else USUAL_WINDOW
+
+    def levers_set(self, settings: Settings) -> Choices:
+        return costs.levers_set(self.facts, settings)
 
     def how_to_limit_output(self, most: int) -> str:
         return f"Set {MAX_OUTPUT}={most}"

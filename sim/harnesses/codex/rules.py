@@ -52,7 +52,9 @@ class Rules(Harness):
     def _edits(
         self, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]
     ) -> Iterator[Edit]:
-        yield from (Edit((WINDOW,), choices.window), Edit((LIMIT,)), Edit((SCOPE,)))
+        assert choices.window
+        yield Edit((WINDOW,), min(choices.window, max(models.values())))
+        yield from (Edit((LIMIT,)), Edit((SCOPE,)))
 
     def effects(self, scenario: Scenario, settings: Settings, model: str | None) -> Iterator[Effect]:
         """Yield what the settings do to the window, the trigger, tool results and the prompts that are kept."""

@@ -37,12 +37,10 @@ class Rules(CatalogueHarness):
         self, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]
     ) -> Iterator[Edit]:
         for model, window in choices.windows_of(models).items():
-            name, note = self.served_as(model, document)
+            name = self.as_written(model, document)
             provider, _, own = name.partition("/")
-            limit, listed = ("provider", provider, "models", own, "limit"), self.listed(name.lower())
-            if window == models[model] and not value_at(document, limit):
-                continue
-            yield Edit((*limit, "context"), window, note)
+            limit, listed = ("provider", provider, "models", own, "limit"), self.listed(model.lower())
+            yield Edit((*limit, "context"), window)
             # Its schema takes no limit without `output`.
             if not isinstance(output := value_at(document, (*limit, "output")), int):
                 yield Edit((*limit, "output"), output := listed.get("max_output", self.facts["output_cap"]))

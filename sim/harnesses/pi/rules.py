@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 from sim.harnesses.catalogue import CatalogueHarness, with_provider
-from sim.harnesses.choices import Choices, Edit, value_at
+from sim.harnesses.choices import Choices, Edit, LoggedModel, value_at
 from sim.harnesses.pinging import pings_from
 from sim.harnesses.settings import UNASKED, Effect, Settings
 from sim.harnesses.settings_file import SettingsFile
@@ -13,6 +13,9 @@ from sim.scenario.schema import Scenario
 from sim.text import duration, tokens
 
 WARMING = "cacheWarming"
+GENERAL_RESERVE = ("compaction", "reserveTokens")
+SURELY_SMALLER = 0.85
+"""Assumed. A window that is told from where sessions compacted, and is under this share of another, is not that."""
 
 
 class Rules(CatalogueHarness):
@@ -30,20 +33,22 @@ class Rules(CatalogueHarness):
     def how_to_set_window(self, window: int, now: int, model: str, given: Container[str]) -> tuple[str, int]:
         return f"Set the model's contextWindow to {window} in models.json", window
 
+    def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
+        """A reserve counts back from the model's whole window, so on a wrong one it may leave no room at all."""
+        whole = self.windows_seen(model.key.lower()).window
+        has_reserve = self.names_window(model.key, document) or value_at(document, GENERAL_RESERVE)
+        if max(model.windows) > whole or (min(model.windows) < SURELY_SMALLER * whole and not has_reserve):
+            return f"pi counts back from the window of {model.key}, and the logs show another than {whole:,}"
+        if not self.listed(model.key.lower()) and not model.has_compacted:
+            return f"pi counts back from the window of {model.key}, which neither we nor the logs know"
+        return super().doubt_of_window(model, document)
+
     def _edits(
         self, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]
     ) -> Iterator[Edit]:
         for model, window in choices.windows_of(models).items():
-            name, note = self.served_as(model, document)
-            path = ("compaction", "modelOverrides", name, "reserveTokens")
-            whole = self.listed(name.lower()).get("window", models[model])
-            check = f"The reserve is right only if your pi gives {model} a window of {whole:,}."
-            if (
-                window < whole
-                or value_at(document, path)
-                or value_at(document, ("compaction", "reserveTokens"))
-            ):
-                yield Edit(path, max(0, whole - window) + self.facts["reserve"], f"{check} {note}".strip())
+            path = ("compaction", "modelOverrides", self.as_written(model, document), "reserveTokens")
+            yield Edit(path, models[model] - window + self.facts["reserve"])
         if value_at(document, ("compaction", "enabled")) is False:
             yield Edit(("compaction", "enabled"))
 

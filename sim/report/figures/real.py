@@ -10,6 +10,7 @@ from matplotlib.ticker import LogLocator
 
 from sim import text
 from sim.analysis.advice.advice import Advice
+from sim.analysis.advice.options import Option
 from sim.analysis.advice.spending import CAUSES
 from sim.analysis.fit.evidence import COMPARED, Fit
 from sim.analysis.fit.forecast import MARKS, requests_until
@@ -29,6 +30,7 @@ from sim.report.pages import replay as replay_page
 from sim.report.palette import BLUE, GREY, INK, ORANGE, RED, SKY, YELLOW
 from sim.report.values import assignments
 
+WINDOW_TICKS = (100_000, 150_000, 200_000, 300_000, 500_000, 1_000_000)
 TIMES = (1, 10, 60, 300, 3600, 86_400)
 
 
@@ -154,37 +156,52 @@ def replay(found: Replay) -> Drawing:
     return Drawing(replay_page.answer(found), (12, 5.5), panels, grid(2, 2))
 
 
-def advise(found: Advice) -> Drawing:
-    """Describe where a month's spending goes, and what each auto-compact window would save."""
+def advise(advice: Advice) -> Drawing:
+    """Describe where a month's spending went, and what each auto-compact window would save."""
 
     def spending(axes: Axes) -> None:
-        causes = [textwrap.fill(CAUSES[cause], 22) for cause in found.spending]
-        bars(axes, range(len(causes)), list(found.spending.values()), color=themed(SKY), tick_label=causes)
+        causes = [textwrap.fill(CAUSES[cause], 22) for cause in advice.spending]
+        bars(axes, range(len(causes)), list(advice.spending.values()), color=themed(SKY), tick_label=causes)
         axes.yaxis.set_inverted(True)
         axes.locator_params(axis="x", nbins=4)
-        in_unit(axes.xaxis, found.unit)
+        in_unit(axes.xaxis, advice.unit)
 
     def saving(axes: Axes) -> None:
-        for index, (name, options) in enumerate(advise_page.by_cache(found).items()):
-            windows = np.array([each.settings.window for each in options])
-            mean, low, high = bands([each.saved for each in options])
-            axes.plot(windows, mean, "o-", color=series_colour(index), markersize=3, label=name)
-            axes.fill_between(windows, low, high, color=series_colour(index), alpha=0.1, linewidth=0)
+        for index, (name, options) in enumerate(_by_cache(advice).items()):
+            windows, colour = np.array([option.settings.window for option in options]), series_colour(index)
+            mean, low, high = bands([option.saved for option in options])
+            axes.plot(windows, mean, "o-", color=colour, markersize=3, label=name)
+            axes.fill_between(windows, low, high, color=colour, alpha=0.1, linewidth=0)
+            dear = [np.nan if option.stalled_if_dear.any() else option.saving_if_dear for option in options]
+            axes.plot(windows, dear, "--", color=colour)
+        axes.plot([], [], "--", color=GREY, label="if forgetting is dear")
         axes.axhline(0, color=themed(INK), linewidth=0.8)
         axes.set(xlabel="Auto-compact window", xscale="log")
-        axes.set_xticks([100_000, 150_000, 200_000, 300_000, 500_000, 1_000_000])
+        axes.set_xticks([tick for tick in WINDOW_TICKS if tick <= axes.get_xlim()[1]])
         axes.minorticks_off()
         in_unit(axes.xaxis, "tokens")
-        in_unit(axes.yaxis, found.unit)
+        in_unit(axes.yaxis, advice.unit)
         legend_outside(axes)
 
-    panels = {
-        "spending": Panel("Where it goes, a month", spending, "xlabel"),
-        "saving": Panel("Saving a month, where no session stalls", saving, "ylabel", (9, 4.5)),
-    }
-    return Drawing(
-        advise_page.answer(found),
-        (13, 5.5),
-        panels,
-        lambda figure: figure.subplots(1, 2, width_ratios=(1, 1.4)),
+    headline, panels = (
+        advise_page.answer(advice),
+        {"spending": Panel("Where it went, a month", spending, "xlabel")},
     )
+    if not advice.is_modelled:
+        return Drawing(headline, (9, 5.5), panels)
+    panels["saving"] = Panel("Saving a month, where no session stalls", saving, "ylabel", (9, 4.5))
+    return Drawing(headline, (13, 5.5), panels, lambda figure: figure.subplots(1, 2, width_ratios=(1, 1.4)))
+
+
+def _by_cache(advice: Advice) -> dict[str, list[Option]]:
+    """Group by their cache settings the options that set a window and cause no more stalls."""
+    series: dict[str, list[Option]] = {}
+    for option in advise_page.on_grid(advice):
+        if option.settings.window and not option.stalls_more:
+            cache = option.settings._replace(window=None)
+            series.setdefault(advise_page.name_of(cache) if cache.ttl else "cache as it is", []).append(
+                option
+            )
+    # The cache that the sessions already have would hide the same line under another name.
+    first_names = {tuple(one.saving for one in options): name for name, options in reversed(series.items())}
+    return {name: options for name, options in series.items() if name in first_names.values()}

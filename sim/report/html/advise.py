@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 from sim import text
 from sim.analysis.advice.advice import Advice
-from sim.analysis.advice.options import Option, most_saving
-from sim.analysis.advice.search import WINDOWS
+from sim.analysis.advice.options import Option
+from sim.analysis.advice.search import windows_to_try
 from sim.analysis.advice.spending import CAUSES
-from sim.harnesses.choices import Choices, as_document
-from sim.harnesses.editing import as_text
+from sim.harnesses.choices import Choices
 from sim.report.html.drawing import FIXED_LEGEND, STALL, axis, band, bars, interval, layout, plain, trace
 from sim.report.html.parts import Chart, Paste, Reading, Recipe, Report, Slider, Spec
 from sim.report.html.paths import Paths
 from sim.report.html.recipe import command_line
-from sim.report.pages.advise import name_of, on_grid
+from sim.report.pages.advise import name_of, on_grid, settings_text
 from sim.report.pages.common import with_interval
 from sim.report.palette import SERIES, SKY
 
 EFFECTS = {
     "saving_usd": ("Saving a month", "usd"),
     "saving_tokens": ("Tokens saved a month", "tokens"),
+    "saving_if_dear_usd": ("Saving if forgetting is dear", "usd"),
+    "saving_if_dear_tokens": ("Tokens saved if forgetting is dear", "tokens"),
     "verbatim_turns_given_up": ("Fewer turns held word for word", "turns"),
     "extra_compactions": ("Extra compactions a month", "count"),
     "extra_wait_minutes": ("Extra minutes of waiting a month", "count"),
@@ -27,59 +28,56 @@ EFFECTS = {
 TICKS = (100_000, 200_000, 300_000, 500_000, 1_000_000)
 
 
-def report(found: Advice, asked: Sequence[tuple[str, object]]) -> Report:
+def report(advice: Advice, asked: Sequence[tuple[str, object]]) -> Report:
     """Build the report: charts of savings and spending, with sliders for the window and the cache.
 
     `asked` are the flags that chose the sessions.
     """
-    windows = [*WINDOWS, None]
-    caches = list(dict.fromkeys(_cache(each) for each in on_grid(found)))
     spending = bars(
-        "Where it goes now, a month",
+        "Where it went, a month",
         list(CAUSES.values()),
-        [found.spending[cause] for cause in CAUSES],
-        found.unit,
+        [advice.spending[cause] for cause in CAUSES],
+        advice.unit,
         [SKY] * len(CAUSES),
     )
-    best = found.advised
-    if not best.settings.changed <= {"window", "ttl"}:
-        best = most_saving([each for each in on_grid(found) if not each.stalls_more])
+    flags = [
+        *asked,
+        ("--allowance", advice.allowance),
+        *(("--model", name) for name in advice.models),
+        *(("--prices", each) for each in advice.corpus.given.as_flags()),
+        ("--rework", advice.trials.rework),
+        ("--seed", advice.trials.seed),
+    ]
+    note = "Put the folder of the same logs in the place of LOGS. They are not in this report."
+    about = (
+        f"The workload is {text.plural(len(advice.trials.sessions), 'session')} from the logs of "
+        f"{advice.trials.harness.title}, played again under other settings."
+    )
+    words = ["advise", "LOGS"] if advice.prefers_balanced else ["advise", "LOGS", "--cheapest"]
+    recipe = Recipe(command_line(words, flags, Paths()), advice.trials.seed, {}, note)
+    if not advice.is_modelled:
+        return Report(about, [spending._replace(wide=True)], recipe)
+    windows = [*windows_to_try(advice.trials), None]
+    caches = list(dict.fromkeys(map(_cache, on_grid(advice))))
+    best = advice.advised.settings if advice.advised else Choices()
     sliders = [
         Slider(
             "Auto-compact window",
             [text.tokens(window) if window else "as it is" for window in windows],
-            windows.index(best.settings.window),
+            windows.index(best.window),
         ),
-        Slider("Cache", [_name(cache) for cache in caches], caches.index(_cache(best))),
+        Slider("Cache", [_name(cache) for cache in caches], caches.index(Choices(ttl=best.ttl))),
     ]
-    flags = [
-        *asked,
-        ("--allowance", found.allowance),
-        *(("--model", name) for name in found.models),
-        *(("--prices", each) for each in found.corpus.given.as_flags()),
-        ("--seed", found.trials.seed),
-    ]
-    note = "Put the folder of the same logs in the place of LOGS. They are not in this report."
-    about = (
-        f"The workload is {text.plural(len(found.trials.sessions), 'session')} from the logs of "
-        f"{found.trials.harness.title}, played again under other settings."
-    )
-    return Report(
-        about,
-        [
-            *(_curves(found, caches, name) for name in (f"saving_{found.unit}", "verbatim_turns_given_up")),
-            spending._replace(wide=True),
-        ],
-        Recipe(command_line(["advise", "LOGS"], flags, Paths()), found.trials.seed, {}, note),
-        sliders,
-        {
-            (windows.index(each.settings.window), caches.index(_cache(each))): _reading(found, each)
-            for each in on_grid(found)
-        },
-        _paste(found, found.advised, "the whole advice, which goes beyond the sliders")
-        if found.worthwhile and best is not found.advised
-        else None,
-    )
+    readings: dict[tuple[int, ...], Reading] = {
+        (windows.index(option.settings.window), caches.index(_cache(option))): _reading(advice, option)
+        for option in on_grid(advice)
+    }
+    whole = None
+    if advice.advised and not best.changed <= {"window", "ttl"}:
+        whole = _paste(advice, advice.advised, "the whole advice, which goes beyond the sliders")
+    effects = (f"saving_{advice.unit}", f"saving_if_dear_{advice.unit}", "verbatim_turns_given_up")
+    charts = [*(_curves(advice, caches, name) for name in effects), spending]
+    return Report(about, charts, recipe, sliders, readings, whole)
 
 
 def _cache(option: Option) -> Choices:
@@ -90,36 +88,39 @@ def _name(cache: Choices) -> str:
     return name_of(cache) if any(cache) else "as it is"
 
 
-def _paste(found: Advice, option: Option, what: str) -> Paste:
-    harness = found.trials.harness
-    edits, name = harness.edits(option.settings, found.trials.largest_windows, {}), harness.facts["file"]
+def _paste(advice: Advice, option: Option, what: str) -> Paste:
+    edits, failure = advice.written(option)
+    if failure:
+        return Paste("These settings are not offered.", "")
     if not edits:
         return Paste("Here the settings stay as they are, so there is nothing to paste.", "")
-    notes = dict.fromkeys(each.note for each in edits if each.note)
-    return Paste(
-        " ".join([f"To use {what}, merge this into {name}.", *notes]), as_text(as_document(edits), name)
-    )
+    said = [f"To use {what}, merge this into {advice.trials.harness.facts['file']}."]
+    if removed := [edit.name for edit in edits if edit.value is None]:
+        said.append(f"Remove {text.listed(removed)} from it.")
+    notes = dict.fromkeys(edit.note for edit in edits if edit.note)
+    return Paste(" ".join([*said, *notes]), settings_text(advice, edits))
 
 
-def _reading(found: Advice, option: Option) -> Reading:
+def _reading(advice: Advice, option: Option) -> Reading:
     effects = option.effects()
     figures = {
         label: with_interval(effects[name], unit)
         for name, (label, unit) in EFFECTS.items()
         if name in effects
     }
-    paste = _paste(found, option, "the sliders' settings")
-    if option.stalls_more:
-        return Reading(figures, "Not offered: a session would stall, and so do less work.", paste)
+    paste = _paste(advice, option, "the sliders' settings")
+    if failure := advice.written(option).failure:
+        return Reading(figures, failure.cause, paste)
     is_unsure = option.within_noise and option.saving > 0
     return Reading(figures, "The saving may not carry over to other sessions." if is_unsure else "", paste)
 
 
-def _curves(found: Advice, caches: list[Choices], name: str) -> Chart:
+def _curves(advice: Advice, caches: list[Choices], name: str) -> Chart:
     label, unit = EFFECTS[name]
+    windows = windows_to_try(advice.trials)
     traces: list[Spec] = []
     for stop, (cache, colour) in enumerate(zip(caches, SERIES, strict=False)):
-        options = [each for each in on_grid(found) if each.settings.window and _cache(each) == cache]
+        options = [each for each in on_grid(advice) if each.settings.window and _cache(each) == cache]
         estimates, chosen = [each.effects()[name] for each in options], {1: stop}
         means = [each.mean for each in estimates]
         told = [
@@ -129,14 +130,16 @@ def _curves(found: Advice, caches: list[Choices], name: str) -> Chart:
         stalling = [mean if each.stalls_more else None for each, mean in zip(options, means, strict=True)]
         legend = _name(cache) if any(cache) else "cache as it is"
         traces += [
-            band(WINDOWS, estimates, colour, when=chosen),
-            trace(WINDOWS, means, legend, told, mode="lines", line={"color": colour, "width": 1}),
-            trace(WINDOWS, means, hover=told, line={"color": colour, "width": 3}, zorder=1, when=chosen),
-            trace(WINDOWS, stalling, mode="markers", marker=STALL, zorder=2),
+            band(windows, estimates, colour, when=chosen),
+            trace(windows, means, legend, told, mode="lines", line={"color": colour, "width": 1}),
+            trace(windows, means, hover=told, line={"color": colour, "width": 3}, zorder=1, when=chosen),
+            trace(windows, stalling, mode="markers", marker=STALL, zorder=2),
         ]
-    stalls = "; ✕ where a session stalls" if any(each.stalls_more for each in found.options) else ""
+    stalls = "; ✕ where a session stalls" if any(each.stalls_more for each in advice.options) else ""
     basis = (
-        "with 95% intervals" if found.has_enough_sessions else "on these logs; too few sessions for intervals"
+        "with 95% intervals"
+        if advice.has_enough_sessions
+        else "on these logs; too few sessions for intervals"
     )
     frame = layout(
         axis("Auto-compact window", "tokens", type="log", tickvals=TICKS), axis("", unit), legend=FIXED_LEGEND
@@ -147,5 +150,5 @@ def _curves(found: Advice, caches: list[Choices], name: str) -> Chart:
         frame,
         f"by the size at which the harness takes its window to be full, {basis}{stalls}",
         height=420,
-        cursor=WINDOWS,
+        cursor=windows,
     )

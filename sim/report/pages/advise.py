@@ -1,17 +1,18 @@
 """The page of `sim advise`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from sim import text
-from sim.analysis.advice.advice import BASE_CUT, Advice
+from sim.analysis.advice.advice import Advice
 from sim.analysis.advice.changed import Changed
 from sim.analysis.advice.month import IDLE_DAYS
 from sim.analysis.advice.options import Option, Spread
 from sim.analysis.advice.spending import CAUSES
 from sim.analysis.replay.reconciling import Reconciled, reconcile
-from sim.analysis.statistics import FEWEST_SESSIONS, Estimate
-from sim.harnesses.choices import Choices, as_document
+from sim.analysis.statistics import FEWEST_SESSIONS
+from sim.harnesses.choices import NEVER_IDLE, Choices, Edit, as_document
 from sim.harnesses.editing import as_text
 from sim.logs.pricing import day_of
 from sim.report.page import Page, PageItem, Table, Verbatim
@@ -22,46 +23,70 @@ from sim.report.values import shown
 from sim.scenario.lineage import NEW_TOKENIZER_COUNTS
 
 FEW_DAYS = 14
-FAR_OFF = 0.1
-LABEL_WIDTH = 30
+LARGE_SHARE = 0.1
+SMALL_SHARE = 0.01
+LABEL_WIDTH = 36
 LIFETIMES = {300: "five minutes", 3600: "an hour"}
-NUMBERS = {1: "One", 2: "Two", 3: "Three", 4: "Four", 5: "Five", 6: "Six", 7: "Seven", 8: "Eight", 9: "Nine"}
-CALLS_MOVED = "in a published study, such changes led to anything from 14% fewer requests to 127% more."
 
 
 def name_of(settings: Choices) -> str:
     """Return a short name for a combination of settings, such as "window 200K, 1h cache"."""
-    parts = (
-        settings.window and f"window {text.tokens(settings.window)}",
-        *(f"window {text.tokens(window)} on {model}" for model, window in settings.windows),
-        settings.ttl and f"{shown('ttl', settings.ttl)} cache",
-        settings.idle_from and f"idle compaction over {text.tokens(settings.idle_from)}",
-        settings.subagent_ttl and f"{shown('ttl', settings.subagent_ttl)} cache for subagents",
-        settings.subagent_model and f"subagents on {settings.subagent_model}",
-    )
-    return ", ".join(part for part in parts if part) or "no change"
+    parts = []
+    if settings.window:
+        parts.append(f"window {text.tokens(settings.window)}")
+    parts += [f"window {text.tokens(window)} on {model}" for model, window in settings.windows]
+    if settings.ttl is not None:
+        parts.append(_cache_name(settings.ttl))
+    if settings.idle_from == NEVER_IDLE:
+        parts.append("no idle compaction")
+    elif settings.idle_from:
+        parts.append(f"idle compaction over {text.tokens(settings.idle_from)}")
+    if settings.subagent_ttl is not None:
+        parts.append(f"{_cache_name(settings.subagent_ttl)} for subagents")
+    if settings.subagent_model:
+        parts.append(f"subagents on {settings.subagent_model}")
+    return ", ".join(parts) or "no change"
 
 
-def on_grid(found: Advice) -> list[Option]:
+def _cache_name(ttl: int) -> str:
+    return f"{shown('ttl', ttl)} cache" if ttl else "no cache"
+
+
+def on_grid(advice: Advice) -> list[Option]:
     """Return the options that set no more than one window and the main cache, of which every pair was tried."""
-    return [each for each in found.options if each.settings.changed <= {"window", "ttl"}]
+    return [option for option in advice.options if option.settings.changed <= {"window", "ttl"}]
 
 
-def by_cache(found: Advice) -> dict[str, list[Option]]:
-    """Group by their cache settings the options that set a window and cause no more stalls."""
-    series: dict[str, list[Option]] = {}
-    for each in on_grid(found):
-        if each.settings.window and not each.stalls_more:
-            name = name_of(each.settings._replace(window=None)).replace("no change", "cache as it is")
-            series.setdefault(name, []).append(each)
-    # The cache that the sessions already have would hide the same line under another name.
-    first_names = {tuple(each.saving for each in options): name for name, options in reversed(series.items())}
-    return {name: options for name, options in series.items() if name in first_names.values()}
+def answer(advice: Advice) -> str:
+    """Return the headline: what to change and what that saves, or what has happened since a change."""
+    return _since(advice, advice.changed) if advice.changed else _verdict(advice)
 
 
-def answer(found: Advice) -> str:
-    """Return the headline: what a month costs and what settings would save, or what a change has saved."""
-    return _has_saved(found, found.changed) if found.changed else _would_save(found)
+def page(advice: Advice, copy: Path | None = None) -> Page:
+    """Build the page: the advice, how to take it and how far to trust it, and then the tables behind it."""
+    blocks = [
+        *_about_the_change(advice),
+        *_left_out(advice),
+        " ".join(_consequences(advice)),
+        *_settings(advice, copy),
+        *_options(advice),
+        " ".join(_trust(advice)),
+        *lock_out_blocks(advice),
+        _spending(advice),
+        " ".join(_about_the_cost(advice)),
+        " ".join(_about_models(advice)),
+        describe_prices(advice.corpus, advice.caveats["price_notes"]),
+    ]
+    for other in advice.others:
+        blocks += [
+            " ".join([f"{_title(other)}: {_verdict(other)}", *_consequences(other)]),
+            *_settings(other),
+        ]
+    return Page(_title(advice), answer(advice), [block for block in blocks if block])
+
+
+def _title(advice: Advice) -> str:
+    return f"{advice.trials.harness.title} · {describe(advice.corpus, len(advice.corpus.sessions))}"
 
 
 def _amount(value: float, unit: str) -> str:
@@ -70,251 +95,169 @@ def _amount(value: float, unit: str) -> str:
     return f"${value:,.0f}" if value >= 10 else text.dollars(value)
 
 
-def _in_all(found: Advice) -> str:
-    total = text.amount(found.total / found.trials.a_month, found.unit) + " tokens" * (found.unit == "tokens")
+def _figure(value: float, unit: str) -> str:
+    size = _amount(abs(value), unit).removesuffix(" tokens")
+    return f"-{size}" if value < 0 else size
+
+
+def _verdict(advice: Advice) -> str:
+    month = f"{_amount(advice.total, advice.unit)} a month"
+    if advice.unit == "usd":
+        month += " at API prices"
+    if advice.withheld:
+        return f"There is no advice. {advice.withheld}"
+    best = advice.advised
+    if best is None and advice.options[0].stalls_more:
+        return "The settings now in force would stall a session, and no change that was tried mends that."
+    if best is None:
+        return f"Your settings are fine: no change would safely save much of the {month}."
+    change = _in_words(best.settings)
+    change = change[0].upper() + change[1:]
+    if stalled := int(advice.options[0].stalled.sum()):
+        return f"{change}: the settings now in force would stall {text.plural(stalled, 'session')}."
+    verb = "would have saved" if best.within_noise else "would save"
+    saving = f"{_amount(best.saving, advice.unit)} of the {month} ({best.saving / advice.total:.0%})"
+    return f"{change}. That {verb} {saving}{_if_dear(advice, best)}."
+
+
+def _if_dear(advice: Advice, option: Option) -> str:
+    dear = _amount(abs(option.saving_if_dear), advice.unit)
+    if option.stalled_if_dear.any():
+        return ", but a session would stall if forgetting is dear"
+    if option.saving_if_dear < 0:
+        return f", but it adds {dear} if forgetting is dear"
+    if dear != _amount(option.saving, advice.unit):
+        return f", or {dear} if forgetting is dear"
+    return "" if option.forgets_more else ", with nothing more forgotten"
+
+
+def _in_words(settings: Choices) -> str:
+    """The changes that forget nothing come first."""
+    parts = []
+    if settings.ttl:
+        parts.append(f"keep the cache for {LIFETIMES[settings.ttl]}")
+    if settings.subagent_ttl:
+        parts.append(f"keep the subagents' cache for {LIFETIMES[settings.subagent_ttl]}")
+    if settings.window:
+        parts.append(f"set the window to {text.tokens(settings.window)}")
+    if settings.windows:
+        sizes = text.listed([f"{text.tokens(window)} on {model}" for model, window in settings.windows])
+        parts.append(f"set the window to {sizes}")
+    if settings.idle_from:
+        parts.append(f"compact during a break if the context is over {text.tokens(settings.idle_from)}")
+    return text.listed(parts)
+
+
+def _since(advice: Advice, changed: Changed) -> str:
+    measured, unit = changed.measured, advice.unit
+    before, after = measured.before, measured.after
+    costs = [text.amount(side.cost_per_turn, unit) for side in (after, before)]
+    took = f"cost {costs[0]}" if unit == "usd" else f"used {costs[0]} tokens"
+    requests = [text.count(round(side.requests_per_turn, 1)) for side in (after, before)]
+    if measured.p_value is None:
+        noise = "There are too few sessions to tell that from noise."
+    elif not measured.is_beyond_noise:
+        noise = "That difference may be noise."
+    elif after.cost_per_turn > before.cost_per_turn:
+        noise = "That rise is more than noise."
+    else:
+        noise = "That fall is more than noise."
     return (
-        f"{total} in {text.plural(round(found.trials.days, 1 if found.trials.days < FEW_DAYS else 0), 'day')}"
+        f"Since {day_of(changed.when)} a turn has {took} in {requests[0]} requests, "
+        f"against {costs[1]} in {requests[1]} before. {noise}"
     )
 
 
-def _would_save(found: Advice) -> str:
-    verb = "cost" if found.unit == "usd" else "used"
-    these = "These sessions" if len(found.trials.sessions) > 1 else "This session"
-    month = f"{_amount(found.total, found.unit)} a month"
-    if found.trials.days < FEW_DAYS:
-        month = f"{_in_all(found)}, or {month} at that pace"
-    said = f"{these} {verb} {month}{' at API prices' * (found.unit == 'usd')}."
-    if not found.worthwhile:
-        return f"{said} No change of settings would have saved enough to matter."
-    best = found.advised
-    edits = found.trials.harness.edits(best.settings, found.trials.largest_windows, {})
-    settings = f"{NUMBERS.get(len(edits), len(edits))} setting{'s' * (len(edits) != 1)}"
-    saving = f"{_amount(best.saving, found.unit)} a month ({best.saving / found.total:.0%})"
-    if _turns_held(found, best) < round(found.verbatim_turns, 1):
-        saving += ", but the agent would remember less"
-    if best.within_noise:
-        return f"{said} {settings} would have saved {saving}. Future sessions may save less."
-    return f"{said} {settings} would save {saving}."
-
-
-def _has_saved(found: Advice, changed: Changed) -> str:
-    day, saved = day_of(changed.when), changed.saved.mean or 0
+def _about_the_change(advice: Advice) -> Iterator[str]:
+    if not (changed := advice.changed):
+        return
     if not changed.before.changed:
-        return f"The logs show no change of window or cache lifetime on {day}."
-    did = f"saved {_amount(saved, found.unit)}" if saved >= 0 else f"cost {_amount(-saved, found.unit)} more"
-    sessions = text.plural(len(found.trials.sessions), "session")
-    old = changed.cost + saved
-    share = f" ({abs(saved) / old:.0%})" if abs(saved) < 10 * old else ""
-    return f"The change of {day} has {did}{share} in all, over the {sessions} since."
+        yield "The logs show no change of window or cache lifetime on that day."
+    else:
+        said = f"The logs show a change from {name_of(changed.before)} to {name_of(changed.after)}."
+        yield " ".join([said, *_replayed_both_ways(advice, changed)])
+    yield f"The rest is about the sessions since. {_verdict(advice)}"
 
 
-def page(found: Advice) -> Page:
-    """Build the page: the advice, how far to trust it and how to take it, and then the tables behind it."""
-    blocks = [
-        *_since_the_change(found),
-        *_left_out(found),
-        " ".join(_advice(found)),
-        *_trust(found),
-        *_settings(found),
-        *lock_out_blocks(found),
-        _spending(found),
-        " ".join(_about_the_cost(found)),
-        _options(found),
-        " ".join(_notes(found)),
-        " ".join(_about_models(found)),
-        (
-            describe_prices(found.corpus, found.caveats["price_notes"])
-            + " None of your files was changed." * (found.copy is None)
-        ).strip(),
-    ]
-    title = f"{found.trials.harness.title} · {describe(found.corpus, len(found.corpus.sessions))}"
-    return Page(title, answer(found), [each for each in blocks if each])
+def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:
+    if (saved := changed.saved.mean) is None:
+        return
+    side = "more" if saved >= 0 else "less"
+    yield f"Replayed under the old settings, the same work comes to {_amount(abs(saved), advice.unit)} {side} in all."
+    if changed.failure:
+        yield changed.failure.cause
+    if changed.stalls_before:
+        yield "Under them a session would have stalled."
 
 
-def _reconciled(found: Advice) -> Reconciled:
-    return reconcile(found.trials.replayer, found.trials.own, found.total / found.trials.a_month)
+def _reconciled(advice: Advice) -> Reconciled:
+    trials = advice.trials
+    return reconcile(trials.replayer, trials.own, advice.logged_total / trials.a_month)
 
 
-def _left_out(found: Advice) -> Iterator[str]:
-    if found.unit == "usd" and -(parts := _reconciled(found)).orphans > FAR_OFF * parts.logged:
+def _left_out(advice: Advice) -> Iterator[str]:
+    if advice.unit == "usd" and -(parts := _reconciled(advice)).orphans > LARGE_SHARE * parts.logged:
         yield (
             f"This leaves out {-parts.orphans / parts.logged:.0%} of the logged cost, which is of subagents whose "
             "session is not in these logs. If you have those sessions, give their folder too."
         )
 
 
-def _in_words(settings: Choices) -> str:
-    windows = text.listed([f"{text.tokens(window)} tokens on {model}" for model, window in settings.windows])
-    window = f"{text.tokens(settings.window)} tokens" if settings.window else windows
-    parts = (
-        window and f"compact as if the context window were {window}",
-        settings.ttl and f"keep the cache for {LIFETIMES[settings.ttl]}",
-        settings.subagent_ttl and f"keep the subagents' cache for {LIFETIMES[settings.subagent_ttl]}",
-        settings.idle_from
-        and f"compact during a break if the context is over {text.tokens(settings.idle_from)}",
-    )
-    return text.listed([part for part in parts if part])
-
-
-def _turns_held(found: Advice, option: Option) -> float:
+def _turns_held(advice: Advice, option: Option) -> float:
     """The turns held word for word, rounded as they are shown, so that no sentence speaks of an unseen change."""
-    return round(found.verbatim_turns - (option.verbatim_turns_given_up.mean or 0), 1)
+    return round(advice.verbatim_turns - (option.verbatim_turns_given_up.mean or 0), 1)
 
 
-def _advice(found: Advice) -> Iterator[str]:
-    if not found.worthwhile:
-        return
-    best, balanced = found.advised, found.balanced
-    yield f"The advice is to {_in_words(best.settings)}."
-    if memory := describe_memory(_turns_held(found, best), found.verbatim_turns):
-        yield memory
-    if (extra := round(best.extra_compactions.mean or 0)) > 0:
-        minutes = round(best.extra_wait_minutes.mean or 0)
-        wait = f", and you would wait {text.plural(minutes, 'minute')} for that" * (minutes > 0)
-        yield f"It would compact {text.plural(extra, 'more time')} a month{wait}."
-    if balanced is not best and _turns_held(found, balanced) != _turns_held(found, best):
+def _consequences(advice: Advice) -> Iterator[str]:
+    if best := advice.advised:
+        if memory := describe_memory(_turns_held(advice, best), advice.verbatim_turns):
+            yield memory
+        if (extra := round(best.extra_compactions.mean or 0)) > 0:
+            yield f"It would compact {text.plural(extra, 'more time')} a month."
+        if (minutes := round(best.extra_wait_minutes.mean or 0)) > 0:
+            yield f"You would wait {text.plural(minutes, 'more minute')} a month for summaries."
+        yield from (failure.cause for failure in advice.failures if failure.check == "read_back")
+    if abs(advice.total - advice.logged_total) > SMALL_SHARE * advice.logged_total:
         yield (
-            f"To keep {_turns_held(found, balanced):.1f} turns and still save "
-            f"{_amount(balanced.saving, found.unit)} a month, add --balanced."
+            f"This starts from the settings now in force ({name_of(advice.trials.in_force)}). "
+            f"As they were logged, the sessions come to {_amount(advice.logged_total, advice.unit)} a month."
         )
 
 
-def _since_the_change(found: Advice) -> Iterator[str]:
-    if not (changed := found.changed):
+def _settings(advice: Advice, copy: Path | None = None) -> Iterator[PageItem]:
+    if not advice.advised:
         return
-    if changed.before.changed:
-        yield (
-            f"The logs show a change from {name_of(changed.before)} to {name_of(changed.after)}. The later sessions "
-            f"were replayed both ways, doing the same work. {_shared(found, changed.spread)}"
-            + " Under the old settings a session would have stalled, and so cost less."
-            * changed.stalls_before
-        )
-    yield f"The rest is about the sessions since. {_would_save(found)}"
-
-
-def _shared(found: Advice, spread: Spread) -> str:
-    sessions, carrying = len(found.trials.sessions), spread.sessions_for_two_thirds
-    if sessions == 1 or not carrying:
-        return ""
-    median = spread.median_saving
-    amount = _amount(abs(median), found.unit)
-    does = (
-        "saves nothing"
-        if abs(median) < 0.005
-        else f"saves {amount} in all"
-        if median > 0
-        else f"costs {amount} more in all"
-    )
-    more = spread.sessions_costing_more
-    return (
-        f"Two thirds of the saving comes from {carrying} of the {sessions:,} sessions. The median session {does}, "
-        f"and {more or 'none'} cost{'s' * (more <= 1)} more."
-    )
-
-
-def _trust(found: Advice) -> Iterator[str]:
-    best = found.advised
-    if not best.break_even:
-        return
-    low, high = best.saved.low, best.saved.high
-    if not found.has_enough_sessions:
-        others = f"It takes {FEWEST_SESSIONS} sessions to say what future ones would save."
-    elif low is None or high is None:
-        others = "Too few sessions are affected to say what future ones would save."
-    elif low > 0:
-        between = f"{_amount(low, found.unit)} and {_amount(high, found.unit)}"
-        others = f"Future sessions like these should save between {between} a month (a 95% interval)."
+    edits, path = advice.written(advice.advised).edits, advice.trials.writer.file.path
+    if not advice.has_file:
+        yield f"To make the change, add this to {path}, or run again with --settings {path} --apply:"
+        yield Verbatim(settings_text(advice, edits))
     else:
-        others = "Future sessions like these might save nothing."
-    yield f"{_shared(found, best.spread)} {others}".strip()
-    if best.extra_compactions.mean and best.extra_compactions.mean > 0:
-        risk = f"An agent that remembers less may need more: {CALLS_MOVED}"
-    else:
-        risk = ""
-    requests = text.plural(round(best.break_even.extra_requests), "more request")
-    yield f"The saving is gone if the agent needs {requests} a month ({best.break_even.share:.0%} more). {risk}".strip()
-
-
-def _settings(found: Advice) -> Iterator[PageItem]:
-    if not found.worthwhile:
-        return
-    name = found.trials.harness.facts["file"]
-    edits = found.edits(found.advised)
-    if found.file is None:
-        yield f"To make the change, add this to {name}, or run again with --settings {name} --apply:"
-        yield Verbatim(as_text(as_document(edits), name))
-    elif not edits:
-        yield (
-            f"{found.file.path.name} already has these settings. "
-            "Add --changed with the date that you made them, to see what they have saved."
-        )
-    else:
-        if found.copy:
-            yield f"{found.file.path.name} was changed as follows, and {found.copy.name} holds it as it was:"
+        if copy:
+            yield f"{path.name} was changed as follows, and {copy.name} holds it as it was:"
         else:
-            yield f"With --apply, {found.file.path.name} would change as follows:"
-        yield Table(("Setting", "before", "after"), list(edit_rows(found)), labels=3)
-    notes = [each.note for each in edits if each.note]
-    if any(each.value is None for each in edits):
+            yield f"With --apply, {path.name} would change as follows:"
+        yield Table(("Setting", "before", "after"), list(edit_rows(advice, edits)), labels=3)
+    notes = [edit.note for edit in edits if edit.note]
+    if advice.trials.harness.version > max(session.version for session in advice.trials.sessions) > ():
+        notes.append(f"Update {advice.trials.harness.title} first: the version in these logs is too old.")
+    if any(edit.value is None for edit in edits):
         notes.append("A setting is removed where it would override the advice.")
-    if edits:
-        yield " ".join(
-            [
-                *dict.fromkeys(notes),
-                "A project's settings or your shell's variables can still override this file.",
-            ]
-        )
+    yield " ".join(
+        [*dict.fromkeys(notes), "A project's settings or your shell's variables can override this file."]
+    )
 
 
-def edit_rows(found: Advice) -> Iterator[list[str]]:
-    """Yield each key that the advice changes in the settings file, with its value before and after."""
-    for edit in found.edits(found.advised):
-        now = found.value_now(edit)
+def settings_text(advice: Advice, edits: Sequence[Edit]) -> str:
+    """Return the keys that some edits set, in the format of the harness's file."""
+    return as_text(as_document(edit.shown for edit in edits), advice.trials.harness.facts["file"])
+
+
+def edit_rows(advice: Advice, edits: Sequence[Edit]) -> Iterator[list[str]]:
+    """Yield each key that some edits change in the settings file, with its value before and after."""
+    for edit in edits:
+        now = advice.value_now(edit)
         before = "not set" if now is None else json.dumps(now)[:40]
         yield [edit.name, before, "removed" if edit.value is None else json.dumps(edit.value)]
-
-
-def _figure(value: float, unit: str) -> str:
-    return ("-" * (value < 0) + _amount(abs(value), unit)).removesuffix(" tokens")
-
-
-def _interval(found: Advice, estimate: Estimate) -> list[str]:
-    ends = (_figure(end, found.unit) for end in (estimate.low, estimate.high) if end is not None)
-    return [" to ".join(ends)] * found.has_enough_sessions
-
-
-def _a_month(found: Advice) -> str:
-    return f"{'cost' if found.unit == 'usd' else 'tokens'} a month"
-
-
-def _spending(found: Advice) -> Table:
-    rows = [
-        [
-            CAUSES[cause],
-            _figure(cost.mean, found.unit),
-            *_interval(found, cost),
-            f"{cost.mean / found.total:.0%}",
-        ]
-        for cause, cost in found.spending.items()
-        if cost.mean
-    ]
-    columns = ("Where it goes now", _a_month(found), *["95% interval"] * found.has_enough_sessions, "share")
-    return Table(columns, rows)
-
-
-def _about_the_cost(found: Advice) -> Iterator[str]:
-    rough = " With so few days, take it as rough." * (found.trials.days < FEW_DAYS)
-    yield (
-        f"A month is 30 days at the pace of these logs: {_in_all(found)} of use. "
-        f"A gap of over {IDLE_DAYS} days does not count.{rough}"
-    )
-    if found.unit == "usd" and (why := describe_difference(_reconciled(found))):
-        yield why
-    if abs(found.replay_error) > FAR_OFF:
-        yield (
-            f"Replayed with no change, the cost of their input is {describe_error(found.replay_error)} that in "
-            "the logs, so the savings may be as far off."
-        )
 
 
 def _label(option: Option) -> str:
@@ -325,60 +268,111 @@ def _label(option: Option) -> str:
     return label if len(label) <= LABEL_WIDTH else label.replace(", ", ",\n    ")
 
 
-def _options(found: Advice) -> Table:
-    def row(option: Option, label: str = "", *, is_same_work: bool = False) -> list[str]:
-        is_nothing, verb = abs(option.saving) < 1e-9, "saves" if option.saving > 0 else "adds"
-        # The interval is of the amount as it is written, be that a saving or an addition.
-        saved = option.saved
-        if option.saving < 0 and saved.low is not None and saved.high is not None:
-            saved = Estimate(-option.saving, -saved.high, -saved.low)
-        effects = (f"{option.extra_compactions.mean or 0:z,.0f}", f"{_turns_held(found, option):.1f}")
-        return [
-            (label or _label(option)) + " (stalls)" * option.stalls_more,
-            "same" if is_nothing else f"{verb} {_figure(abs(option.saving), found.unit)}",
-            *_interval(found, Estimate() if is_nothing else saved),
-            *(("", "") if is_same_work else effects),
-        ]
+def _options(advice: Advice) -> Iterator[PageItem]:
+    """Each change that would save something, those that forget nothing first."""
+    if not (advice.balanced and advice.cheapest and advice.base_cut):
+        return
+    marks = {advice.cheapest.settings: " (--cheapest)", advice.balanced.settings: " (--balanced)"}
+    if advice.advised:
+        marks[advice.advised.settings] = " (advised)"
+    changes = {
+        option.settings: option for option in (*advice.alone().values(), advice.balanced, advice.cheapest)
+    }
+    least = SMALL_SHARE * advice.total
+    listed = [
+        option
+        for settings, option in changes.items()
+        if settings.changed and (settings in marks or option.saving > least) and advice.written(option).edits
+    ]
 
+    def row(option: Option, label: str = "") -> list[str]:
+        dear = "stalls" if option.stalled_if_dear.any() else _figure(option.saving_if_dear, advice.unit)
+        label = label or _label(option) + marks.get(option.settings, "")
+        return [label, _figure(option.saving, advice.unit), dear, f"{_turns_held(advice, option):.1f}"]
+
+    repriced = {_label(option): option for option in advice.subagent_models.values()}
+    repriced |= {f"all on {model}": option for model, option in advice.models.items()}
     groups = {
-        "Cheapest settings": [row(found.cheapest)] if found.worthwhile else [],
-        "Remembers more (--balanced)": [row(found.balanced)] if found.balanced is not found.cheapest else [],
-        "One change alone": [row(each) for each in found.alone().values()],
-        "Fewer tools or memory files": [row(found.base_cut, f"{text.tokens(BASE_CUT)} tokens off the base")],
+        "Forgets nothing more": [
+            row(advice.base_cut, f"{text.tokens(advice.base_cut_tokens)} fewer tokens in the base"),
+            *(row(option) for option in listed if not option.forgets_more),
+        ],
+        "Forgets more": [row(option) for option in listed if option.forgets_more],
         "Same work on another model": [
-            *(row(each, is_same_work=True) for each in found.subagent_models.values()),
-            *(row(each, f"all on {model}", is_same_work=True) for model, each in found.models.items()),
+            row(option, label) for label, option in repriced.items() if abs(option.saving) > least
         ],
     }
-    columns = (
-        "What a change would do",
-        "effect on\n" + _a_month(found).replace(" ", "\n", 1),
-        *["95%\ninterval"] * found.has_enough_sessions,
-        "extra\ncompactions\na month",
-        "turns\nheld word\nfor word",
-    )
-    grouped = (each for title, rows in groups.items() if rows for each in ([title], *rows))
-    return Table(columns, [row(found.options[0]), *grouped])
+    rows = [cells for title, group in groups.items() if group for cells in ([title], *group)]
+    saves = "saves\na month" if advice.unit == "usd" else "tokens saved\na month"
+    yield Table(("Change", saves, "if forgetting\nis dear", "turns held\nword for word"), rows)
 
 
-def _notes(found: Advice) -> Iterator[str]:
-    yield "Savings allow for the cost of summaries, and of reading files again after them."
-    alone = (each for each in found.options if each.settings.changed == {"window"})
-    if stalling := [text.tokens(each.settings.window or 0) for each in alone if each.stalls_more]:
-        yield f"A window of {' or '.join(stalling)} is not offered, as a session would stall."
-    if "idle_compaction" in found.alone() or found.cheapest.settings.idle_from:
-        newer = " It needs a newer version than these logs show." * (
-            "idle_from" not in found.trials.harness.levers
+def _shared(advice: Advice, spread: Spread) -> Iterator[str]:
+    sessions, carrying = len(advice.trials.sessions), spread.sessions_for_two_thirds
+    if sessions > 1 and carrying:
+        yield (
+            f"Two thirds of the saving comes from {carrying} of the {sessions:,} sessions, "
+            f"and {spread.sessions_costing_more or 'none'} would cost more."
         )
-        yield f"Idle compaction compacts a context over that size during a break, before the cache expires.{newer}"
 
 
-def _about_models(found: Advice) -> Iterator[str]:
-    if found.models:
+def _trust(advice: Advice) -> Iterator[str]:
+    if not advice.is_modelled:
+        return
+    trials = advice.trials
+    yield (
+        f"After each extra compaction the agent is taken to need {text.plural(trials.rework, 'request')} to find "
+        f"its place again, or {trials.dear_rework} if forgetting is dear."
+    )
+    if (best := advice.advised) and best.saving > 0:
+        yield from _shared(advice, best.spread)
+        low, high = best.saved.low, best.saved.high
+        if not advice.has_enough_sessions:
+            yield f"It takes {FEWEST_SESSIONS} sessions to say what future ones would save."
+        elif low is None or high is None:
+            yield "Too few sessions are affected to say what future ones would save."
+        elif low > 0:
+            between = f"{_amount(low, advice.unit)} and {_amount(high, advice.unit)}"
+            yield f"Future sessions like these should save between {between} a month (a 95% interval)."
+        else:
+            yield "Future sessions like these might save nothing."
+    yield f"Checked: replayed as they were, these sessions come out {describe_error(advice.replay_error)} their bill."
+
+
+def _spending(advice: Advice) -> Table:
+    rows = [
+        [CAUSES[cause], _figure(cost.mean, advice.unit), f"{cost.mean / advice.logged_total:.0%}"]
+        for cause, cost in advice.spending.items()
+        if cost.mean
+    ]
+    return Table(
+        ("Where it went", "cost a month" if advice.unit == "usd" else "tokens a month", "share"), rows
+    )
+
+
+def _about_the_cost(advice: Advice) -> Iterator[str]:
+    trials = advice.trials
+    in_all = text.amount(advice.logged_total / trials.a_month, advice.unit)
+    if advice.unit == "tokens":
+        in_all += " tokens"
+    days = text.plural(round(trials.days, 1 if trials.days < FEW_DAYS else 0), "day")
+    yield (
+        f"A month is 30 days at the pace of these logs: {in_all} in {days} of use. "
+        f"A gap of over {IDLE_DAYS} days does not count."
+    )
+    if trials.days < FEW_DAYS:
+        yield "With so few days, take it as rough."
+    if advice.unit == "usd" and not advice.others and (why := describe_difference(_reconciled(advice))):
+        yield why
+
+
+def _about_models(advice: Advice) -> Iterator[str]:
+    if advice.models:
         yield (
             "Another model is priced on the same text; it may do the work better or worse. Claude 4.7 and later are "
             f"taken to count {NEW_TOKENIZER_COUNTS - 1:.0%} more tokens for it than earlier Claude models."
         )
-    for option in list(found.subagent_models.values())[:1]:
-        for edit in found.trials.harness.edits(option.settings, {}, {}):
+    least = SMALL_SHARE * advice.total
+    for option in [option for option in advice.subagent_models.values() if abs(option.saving) > least][:1]:
+        for edit in advice.written(option).edits:
             yield f"{edit.path[-1]} sets the subagents' model. {edit.note}"

@@ -74,10 +74,11 @@ def lock_out_blocks(found: "Advice") -> Iterator[str]:
         elif found.allowance:
             yield "--allowance is in dollars, and these sessions have no price. Add --prices to use it."
         return
-    before, after = plan.unchanged, plan.changed["balanced" if found.prefers_balanced else "cheapest"]
+    before = plan.unchanged
+    after = plan.changed.get("balanced" if found.prefers_balanced else "cheapest", before)
     allowance = describe_allowance(plan.allowance, found.trials.harness.title)
     blocks = text.plural(plan.blocks, "five-hour block")
-    if not found.worthwhile or not (before.blocks or after.blocks):
+    if not found.advised or not (before.blocks or after.blocks):
         yield f"Your plan's allowance ran out in {before.blocks or 'none'} of {blocks}. {allowance}"
         return
     count = "as before" if after.blocks == before.blocks else f"instead of {before.blocks}"
