@@ -26,7 +26,7 @@ from sim.logs.tree import roots_of
 from sim.logs.uncounted import UNCOUNTED, set_aside_uncounted
 from sim.scenario import prices
 
-UNREADABLE = "unreadable files"
+UNREADABLE, BAD_LINES, CUT_SHORT = "unreadable files", "bad lines", "ends of files that were cut short"
 
 
 def read_corpus(
@@ -104,9 +104,9 @@ def _in_words(skipped: Counter[str], examples: Mapping[str, list[str]]) -> str:
 
 
 def _skipped_in(log: Log) -> dict[str, int]:
-    lines = {"bad lines": log.bad_lines, "unknown records": log.unknown_records}
+    lines = {BAD_LINES: log.bad_lines, "unknown records": log.unknown_records}
     if any(each.requests or each.side_calls or each.limit_hits for each in log.threads()):
-        return lines | {"ends of files that were cut short": int(log.unreadable)}
+        return lines | {CUT_SHORT: int(log.unreadable)}
     if log.unreadable:
         return {UNREADABLE: 1}
     if log.harness or not any(lines.values()):

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import json
 import multiprocessing
 import os
 import re
@@ -64,7 +65,8 @@ def read_log(path: Path) -> Log:
                     except msgspec.ValidationError:
                         raise
                     except msgspec.DecodeError:
-                        read(_without_surrogates(record))
+                        for part in _run_together(_without_surrogates(record)):
+                            read(part)
                 except _BAD:
                     log.bad_lines += bool(record.strip())
                     # No part of a document can be read if it is broken, or cut short by a pipe or by our limit.
@@ -82,6 +84,16 @@ def _without_surrogates(record: bytes) -> bytes:
     Each half becomes a letter of two bytes, so a whole emoji keeps its length.
     """
     return re.sub(rb"\\u[dD][89a-fA-F]", rb"\\u07", record)
+
+
+def _run_together(line: bytes) -> Iterator[bytes]:
+    """Yield each record of a line. Two writers of one file sometimes leave out the break between theirs."""
+    text, start = line.decode().strip(), 0
+    while True:
+        _, end = json.JSONDecoder().raw_decode(text, start)
+        yield text[start:end].encode()
+        if (start := end) == len(text):
+            return
 
 
 @contextmanager

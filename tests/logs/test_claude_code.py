@@ -220,13 +220,13 @@ def test_8_times_that_step_back_keep_the_order_of_the_file(read, tmp_path):
     assert read_corpus(tmp_path).sessions[0].requests["context"].tolist() == [100_000, 30_000]
 
 
-def test_9_bad_glued_and_half_written_lines_are_skipped(read):
-    lost = lines(response("lost", 30, usage(write=99_000)))
+def test_9_bad_and_half_written_lines_are_skipped_and_glued_ones_are_read(read):
+    glued = lines(response("glued", 30, usage(write=99_000)))
     found = read(
-        *session("a", [20_000]), b"xxxx\n", lost[:-1] + lost, *session("b", [25_000], start=60), lost[:200]
+        *session("a", [20_000]), b"xxxx\n", glued[:-1] + glued, *session("b", [25_000], start=60), glued[:200]
     )
-    assert (found["totals"]["requests"], found["totals"]["peak_context"]) == (2, 25_000)
-    assert found["skipped"] == {"bad lines": 3}
+    assert (found["totals"]["requests"], found["totals"]["peak_context"]) == (3, 99_000)
+    assert found["skipped"] == {"bad lines": 2}
 
 
 def test_10_the_residual_is_the_next_context_and_not_post_tokens(read):

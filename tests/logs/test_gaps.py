@@ -84,8 +84,16 @@ def test_a_launch_before_the_period_leaves_no_gap_in_it(tmp_path):
         m.response("unpriced", 9, m.usage(1000), model="house-coder"),
         m.response("uncounted", 9, m.usage()),
         m.boundary(9),
+        b'{"type": "assistant", "mess',
     ],
 )
 def test_any_other_gap_makes_a_lower_bound(tmp_path, gap):
     log = m.write_log(tmp_path / "a.jsonl", m.prompt(), m.response("a", 5, m.usage(1000)), gap)
     assert bill(log) == (pytest.approx(0.005), True, 0)
+
+
+@pytest.mark.parametrize(("rest", "is_lower_bound"), [(b"\n", False), (b'{"type": "assis\n', True)])
+def test_records_with_no_break_between_them_all_count(tmp_path, rest, is_lower_bound):
+    responses = [m.response(name, at, m.usage(1000), text="é}{") for at, name in enumerate("abc", 1)]
+    log = m.write_log(tmp_path / "a.jsonl", m.prompt(), m.lines(*responses).replace(b"\n", b"") + rest)
+    assert bill(log) == (pytest.approx(0.015), is_lower_bound, 0)

@@ -90,3 +90,11 @@ def test_a_ping_is_a_side_call_on_the_model_whose_cache_it_renews(tmp_path):
     assert set(pings["model"]) == set(session.requests["model"])
     cost = sim.logs(path).to_dict()["side_calls"]["cost_usd"]
     assert cost == pytest.approx(3 * (10_000 * 0.5 + 25) / 1e6)
+
+
+@pytest.mark.parametrize("hour", [{"cacheWrite1h": 4000}, {"cttl": {"ephemeral1h": 4000}}])
+def test_pi_and_its_fork_both_log_writes_for_an_hour(tmp_path, hour):
+    response = pi_response(5, "anthropic", OPUS)
+    response["message"]["usage"] = {"cacheWrite": 10_000, **hour}
+    cost = sim.logs(write_log(tmp_path / "log.jsonl", PI_HEADER, response)).to_dict()["cost_usd"]
+    assert cost == pytest.approx((4000 * 10 + 6000 * 6.25) / 1e6)

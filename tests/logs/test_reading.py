@@ -72,7 +72,7 @@ def test_a_file_named_twice_is_read_once(tmp_path):
 
 def test_all_that_is_skipped_is_counted_in_one_warning(tmp_path):
     first = lines(prompt())
-    write_log(tmp_path / "log.jsonl", b"{oops\n", GOOD, first[:-1] + first, record("new"), first[:30])
+    write_log(tmp_path / "log.jsonl", b"{oops\n", GOOD, first[:30] + first, record("new"), first[:30])
     write_log(tmp_path / "empty.jsonl")
     write_log(tmp_path / "just-begun.jsonl", first, first[:30])
     write_log(tmp_path / "notes.txt", b"hello\n")

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from sim.logs.corpus import Corpus
+from sim.logs.gathering import BAD_LINES, CUT_SHORT, UNREADABLE
 from sim.logs.records import SUMMARY
 from sim.logs.traits import Traits
 from sim.logs.uncounted import UNCOUNTED
@@ -18,7 +19,8 @@ class Gaps(NamedTuple):
     partial_subagents: int
     """Those that logged only their last request."""
     unpriced_requests: int
-    uncounted_responses: int
+    unread: int
+    """The lines, files and counts of tokens that could not be read."""
     low_output: tuple[Traits, ...]
     """The formats of which some log is of a version that counted too little output."""
 
@@ -34,6 +36,6 @@ def gaps_of(corpus: Corpus) -> Gaps:
         corpus.absent_subagents,
         sum(thread.last_request_only for thread in threads),
         sum(corpus.unpriced().values()),
-        corpus.skipped[UNCOUNTED],
+        sum(corpus.skipped[what] for what in (BAD_LINES, CUT_SHORT, UNREADABLE, UNCOUNTED)),
         tuple(dict.fromkeys(low_output)),
     )

@@ -22,12 +22,17 @@ FAILURES = ("aborted", "error")
 _NONE = Raw(b"")
 
 
+class _Lifetimes(Struct, gc=False):
+    hour_write: Tokens | None = msgspec.field(default=0, name="ephemeral1h")
+
+
 class _Usage(Struct, gc=False, rename="camel"):
     input: Tokens = 0  # without the cached ones
     output: Tokens = 0
     cache_read: Tokens = 0
     cache_write: Tokens = 0
     hour_write: Tokens | None = msgspec.field(default=0, name="cacheWrite1h")
+    cttl: _Lifetimes | None = None  # where Oh My Pi, a fork, logs the same
 
 
 class _Block(Struct, gc=False):
@@ -151,5 +156,5 @@ def _call(usage: _Usage, model: str, provider: str, at: float) -> Request:
         name, model, plain=usage.input, write=usage.cache_write, read=usage.cache_read, output=usage.output
     )
     call.provider = provider
-    call.hour_write_tokens = min(usage.hour_write or 0, usage.cache_write)
+    call.hour_write_tokens = min((usage.cttl or usage).hour_write or 0, usage.cache_write)
     return call
