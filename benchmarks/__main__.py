@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-SUITES = ("calculator", "simpy_engine", "fast_engine", "team", "traces", "logs", "coverage", "run_coverage")
+SUITES = (
+    "calculator",
+    "simpy_engine",
+    "fast_engine",
+    "team",
+    "traces",
+    "logs",
+    "coverage",
+    "run_coverage",
+    "complexity_trap",
+)
 
 missed = 0
 for suite in sys.argv[1:] or SUITES:
