@@ -50,6 +50,11 @@ class RequestTable(NamedTuple):
         """Return the first row of each turn of one session."""
         return np.flatnonzero(np.diff(self.turn, prepend=-1))
 
+    def is_round(self) -> NDArray[np.bool_]:
+        """Say which rows of one session call a tool, as the generator has it: all but each turn's last."""
+        rounds: NDArray[np.bool_] = np.diff(self.turn, append=self.turns) == 0
+        return rounds
+
     def turn_sizes(self) -> Ints:
         """Return what each turn of one session adds."""
         return np.add.reduceat(self.sizes, self.turn_starts())

@@ -14,8 +14,8 @@ from tests.support import rounds, row, write_trace
 
 
 @pytest.fixture(scope="module")
-def fitted(month):
-    return sim.fit(month[1], splits=3)
+def fitted(logged):
+    return sim.fit(logged({"workload.rework": 5})[1], splits=3)
 
 
 def test_a_scenario_written_as_logs_is_recovered(fitted):
@@ -27,6 +27,7 @@ def test_a_scenario_written_as_logs_is_recovered(fitted):
     assert (policy.summary.tokens.average(), policy.summary.duration.average()) == (4000, 50)
     assert policy.restore.other.average() == approx(6000, abs=100)
     assert workload.opening is None
+    assert workload.rework.average() == 5
     assert (workload.taper or 1) == approx(1, abs=0.1)
     # Each within about three standard errors
     assert workload.reread.average() < 2000
@@ -113,7 +114,7 @@ def test_too_little_data_names_the_defaults(logged, tmp_path):
     )
     assert done.status == 0
     assert "but it is untested" in done.out
-    for key in ("workload.tokens_per_turn", "workload.reread", "policy.summary.tokens"):
+    for key in ("workload.reread", "policy.summary.tokens"):
         assert key in done.out.partition("they keep their defaults")[2]
     assert sim.load(tmp_path / "a.yaml").workload.reread.average() == 8000
 

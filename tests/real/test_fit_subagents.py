@@ -56,7 +56,6 @@ def test_their_model_is_the_nearest_to_the_mean_price(tmp_path, models, typical)
     assert delegating(tmp_path, 5, models).scenario.subagents.model == typical
 
 
-def test_too_few_are_left_out_and_the_page_says_so(tmp_path):
-    fitted = delegating(tmp_path, 4, [HAIKU])
-    assert fitted.scenario.subagents is None
-    assert "subagents" in fitted.to_dict()["defaults"]
+def test_a_single_one_is_fitted_too(tmp_path):
+    keys = delegating(tmp_path, 1, [HAIKU]).scenario.subagents
+    assert (keys.per_turn, keys.tokens.average()) == (0.5, 8500)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.analysis.fit.rework import rework_in, without_rework
 from sim.analysis.fit.shapes import rounded, shape_of
 from sim.analysis.logged.observed import Observed, ttl_of
 from sim.logs.corpus import Corpus, Session
@@ -13,26 +14,19 @@ from sim.logs.rebuild import Rebuilt, output_of
 from sim.scenario import limits
 from sim.workload.table import RequestTable
 
-FEWEST_SUBAGENTS = 5
-
 
 def subagents_of(session: Session) -> list[Session]:
     """Return the subagents of a session whose requests are all logged."""
     return [each for each in session.children if not each.last_request_only]
 
 
-def _enough_subagents(parents: Observed) -> list[Session]:
-    """All their subagents, or none if there are too few to fit."""
-    threads = [each for session in parents.sessions for each in subagents_of(session)]
-    return threads if len(threads) >= FEWEST_SUBAGENTS else []
-
-
 def fit_subagents(corpus: Corpus, parents: Observed, model: str) -> dict[str, Any]:
-    """Fit the section `subagents` of a scenario on `model`. It is empty if the logs have too few of them."""
-    if not (threads := _enough_subagents(parents)):
+    """Fit the section `subagents` of a scenario on `model`. It is empty if the logs have none."""
+    if not (threads := [thread for session in parents.sessions for thread in subagents_of(session)]):
         return {}
     rebuilt = Observed(threads).rebuilt
-    tables = [each.table for each in rebuilt]
+    rework = rework_in(parents.rebuilt)
+    tables = [without_rework(thread, rework) for thread in rebuilt]
     tokens = np.array([table.sizes.sum() for table in tables])
     groups = sum(len(groups_of(session)) for session in parents.sessions)
     fan_out = min(round(len(threads) / groups), limits.FAN_OUT)
@@ -85,12 +79,13 @@ def _typical_model(corpus: Corpus, threads: Sequence[Session]) -> str:
 
 
 def main_tables(parents: Observed) -> list[RequestTable]:
-    """Return the workload of each main thread.
+    """Return the workload of each main thread, without what the model adds to it.
 
-    If subagents are fitted, their reports and the waits for them are taken out, since the model adds those.
+    That is rework, the reports of subagents, and the waits for them.
     """
-    fitted = _enough_subagents(parents)
-    return [_without_subagents(each) if fitted else each.table for each in parents.rebuilt]
+    rework = rework_in(parents.rebuilt)
+    threads = (thread._replace(table=_without_subagents(thread)) for thread in parents.rebuilt)
+    return [without_rework(thread, rework) for thread in threads]
 
 
 def _without_subagents(parent: Rebuilt) -> RequestTable:

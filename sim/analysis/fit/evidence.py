@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from sim import text
+from sim.analysis.checks.bills import check_fit
+from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.fit import forecast, people
+from sim.analysis.fit.bill import Bills, bills_of
 from sim.analysis.fit.delegation import main_tables
 from sim.analysis.fit.keys import Fitted, fit_scenario, samples
 from sim.analysis.fit.simulated import simulated_sessions
@@ -40,6 +43,7 @@ COMPARED = {
 class Fit:
     """A scenario fitted to logs, with the means to compare its sessions with the logged ones."""
 
+    corpus: Corpus
     logged: Observed
     fitted: Fitted
     scenario: Scenario
@@ -67,6 +71,18 @@ class Fit:
     def fresh(self) -> list[bool]:
         """Whether each logged session is seen from its start."""
         return [not session.starts_midway for session in self.sessions]
+
+    @cached_property
+    def bills(self) -> Bills:
+        """The logged cost, and that of as many sessions of the scenario."""
+        return bills_of(self.corpus, self.scenario)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The checks that the scenario fails."""
+        bills = self.bills
+        failure = check_fit(bills.logged_usd and bills.logged_usd + bills.unlogged_usd, bills.simulated_usd)
+        return [failure] if failure else []
 
     @cached_property
     def forecasts(self) -> list[forecast.Forecast]:
@@ -104,6 +120,8 @@ class Fit:
             **caveats(derived.billings(self.scenario)),
             "sessions": len(self.sessions),
             "requests": sum(len(session.requests) for session in self.sessions),
+            "check": self.bills._asdict(),
+            **as_keys(self.failures),
             "defaults": self.fitted.defaults,
             **({"pilot": self.pilot.to_dict()} if self.pilot else {}),
             "distributions": list(self.rows()),
@@ -118,6 +136,7 @@ def fit(corpus: Corpus, splits: int, seed: int, team: bool | None = None) -> Fit
     """Fit a scenario to the sessions of a corpus's commonest harness.
 
     It has a team if `team` is true, or if that is None and the folders are plainly those of several people.
+    The team starts as many sessions as they did, in any harness.
     """
     if not 0 <= splits <= MOST_SPLITS:
         raise InputError(f"--splits: expected a whole number from 0 to {MOST_SPLITS}, not {splits}")
@@ -129,7 +148,7 @@ def fit(corpus: Corpus, splits: int, seed: int, team: bool | None = None) -> Fit
             f"a scenario has one harness, {harness}; left out {text.plural(len(corpus.sessions) - count, 'session')}"
         )
     logged = Observed([session for session in corpus.sessions if session.harness == harness])
-    folders, pilot = people.by_folder(corpus.paths, logged.sessions), None
+    folders, pilot = people.by_folder(corpus.paths, corpus.sessions), None
     if team or (team is None and people.plainly_people(folders)):
         pilot = fit_team([starts_of(each) for each in people.people_in(folders)])
     fitted = fit_scenario(corpus, logged, seed)
@@ -137,4 +156,4 @@ def fit(corpus: Corpus, splits: int, seed: int, team: bool | None = None) -> Fit
         fitted.keys.update({f"team.{name}": value for name, value in pilot.keys.items()})
     scenario = load(None, {**fitted.keys, "name": "fit", "seed": seed})
     could_be = team is None and not pilot and people.could_be_people(folders)
-    return Fit(logged, fitted, scenario, splits, pilot, len(folders) if could_be else 0)
+    return Fit(corpus, logged, fitted, scenario, splits, pilot, len(folders) if could_be else 0)

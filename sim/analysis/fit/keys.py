@@ -6,9 +6,9 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim.analysis.fit.delegation import fit_subagents, main_tables
+from sim.analysis.fit.rework import rework_in
 from sim.analysis.fit.shapes import rounded, shape_of
 from sim.analysis.fit.simulated import simulated_sessions
 from sim.analysis.fit.taper import taper_of, untapered
@@ -75,11 +75,15 @@ def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: in
     taper = taper_of(tables)
     if taper:
         found["tokens_per_turn"] = untapered(tables, taper)
+    is_few = min(len(first), len(later)) < FEWEST_VALUES
+    has_own_first_turn = len(first) > 0 and (is_few or _differ(first, later))
+    if not has_own_first_turn:  # so that the mean over all turns is the logged one
+        found["tokens_per_turn"] = np.append(found["tokens_per_turn"], first)
     for name in ("turns", "tokens_per_turn", "prompt", "response", "think_time", "request_time", "tool_time"):
         key, sample = name if name == "turns" else f"workload.{name}", found[name]
-        if name == "tokens_per_turn" and len(sample) < FEWEST_VALUES:
-            sample = np.append(sample, found["first_turn"])
-        if len(sample) >= FEWEST_VALUES:
+        if name == "tokens_per_turn" and not len(sample):
+            sample = np.array([table.sizes.sum() for table in tables])
+        if len(sample):  # however few, they are nearer to these sessions than a default is
             keys[key] = shape_of(sample, EDGES.get(name, ()))
         else:
             defaults.append(key)
@@ -89,7 +93,7 @@ def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: in
         keys["turns"] = round(keys["turns"])
 
     opening, tools = _rounds(tables, fresh)
-    if len(first) >= FEWEST_VALUES and (len(later) < 2 or _differ(first, later)):
+    if has_own_first_turn:
         opening["first_turn"] = shape_of(first)
     if opening:
         keys["workload.opening"] = opening
@@ -107,14 +111,8 @@ def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: in
     return Fitted(keys, defaults)
 
 
-def _is_round(table: RequestTable) -> NDArray[np.bool_]:
-    """As in the generator, every request but a turn's last is a round."""
-    rounds: NDArray[np.bool_] = np.diff(table.turn, append=table.turns) == 0
-    return rounds
-
-
 def _mean_result(tables: Sequence[RequestTable]) -> float:
-    results = np.concatenate([table.result[_is_round(table)] for table in tables])
+    results = np.concatenate([table.result[table.is_round()] for table in tables])
     return float(results.mean()) if len(results) else 0
 
 
@@ -132,12 +130,12 @@ def _rounds(
     """The opening, and the mix of tools with the opening taken out of their results."""
     tools, results, places = [], [], []
     for table, is_fresh in zip(tables, fresh, strict=True):
-        rounds = _is_round(table)
+        rounds = table.is_round()
         tools.append(table.tool[rounds])
         results.append(table.result[rounds])
         places.append(np.arange(rounds.sum()) + (0 if is_fresh else np.inf))
     tool, result, place = np.concatenate(tools), np.concatenate(results), np.concatenate(places)
-    if len(tool) < FEWEST_CALLS:
+    if not len(tool):
         return {}, {}
     opening = _opening(result, place) if sum(fresh) >= FEWEST_OPENINGS else {}
     scales = Opening(None, opening.get("scale"), opening.get("rounds")).times_the_usual(place)
@@ -199,7 +197,7 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
         return shape_of(np.array(sample)) if len(sample) >= max(FEWEST_COMPACTIONS, FEWEST_VALUES) else mean
 
     subagents = fit_subagents(corpus, observed, usual.model)
-    if not subagents and any(session.children for session in sessions):
+    if not subagents and any(session.children for session in sessions):  # each left only its last request
         defaults.append("subagents")
     other = replayed["policy"]["restore"]["other"]
     return Fitted(
@@ -215,6 +213,7 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
             "cache.miss_rate": {name: rounded(rate) for name, rate in cache.miss_rate.items()},
             **workload,
             "workload.reread": rounded(observed.reread),
+            "workload.rework": rework_in(observed.rebuilt),
             "policy.preset": usual.preset,
             **({"policy.blocking_window": shown.server_window} if shown.server_window else {}),
             # Results were logged as they entered the history.

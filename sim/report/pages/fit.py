@@ -1,6 +1,7 @@
 """The page of `sim fit`, and the scenario that it writes."""
 
 from sim import text
+from sim.analysis.fit.bill import Bills
 from sim.analysis.fit.evidence import COMPARED, Fit
 from sim.analysis.fit.forecast import FEWEST_SESSIONS
 from sim.analysis.fit.team import FEWEST_DAYS, FEWEST_PEOPLE, LEAST_SPREAD, Pilot
@@ -14,11 +15,12 @@ COMMENTS = {
     "model": "The model and cache lifetime are the commonest among the newest quarter of the sessions.",
     "window": "The commonest among the sessions that were long enough to show it.",
     "cache.shared": "The tokens that stayed in the cache when the rest had expired.",
-    "workload.tokens_per_turn": "Turns after the first. An empirical value is the mean of a slice of the sample.",
+    "workload.tokens_per_turn": "All turns but a first_turn. An empirical value is the mean of a slice of the sample.",
     "workload.taper": "In a session with twice as many turns, each is this many times as large.",
     "workload.opening": "The start of a session: its first turn, and how much larger its first results are.",
     "workload.tools": "Calls made together count as one, of the first tool.",
     "workload.reread": "The extra growth in the ten requests after a compaction.",
+    "workload.rework": "Assumed: requests lost after a compaction. Those of the logged ones are left out of the turns.",
     "policy.restore": "With the summary, this is what a compaction leaves.",
     "subagents.per_turn": "From the subagents whose requests are all logged.",
     "subagents.model": "Of the models that they used, the nearest to their mean price.",
@@ -26,6 +28,8 @@ COMMENTS = {
     "team.days": "The working days that a person's logs cover, on average.",
     "team.sessions_per_day": "For each working day, with the sessions of days off shared among them.",
 }
+WORTH_SAYING = 0.01
+"""As a share of the logged bill."""
 TOO_FEW = {
     "between_people": f"the spread between people takes {FEWEST_PEOPLE} people with {FEWEST_DAYS} working days each",
     "between_days": f"the spread between days takes {FEWEST_DAYS} working days that two people's logs both cover",
@@ -45,7 +49,8 @@ def scenario(found: Fit) -> str:
     if pilot := found.pilot:
         comments["team.start"] = f"From {_day_begins(pilot)}, the group's quietest hour."
         comments |= {f"team.{name}": f"Assumed: to measure {TOO_FEW[name]}." for name in pilot.assumed}
-    heading = [f"Fitted by `sim fit` to {_about(found)}."]
+    heading = [failure.cause for failure in found.failures]
+    heading.append(f"Fitted by `sim fit` to {_about(found)}.")
     if left_out := [key for key in defaults if key not in keys]:
         heading.append(f"Left at their defaults, for lack of data: {', '.join(left_out)}.")
     ordered = dict(sorted(keys.items(), key=lambda pair: "." in pair[0]))
@@ -53,7 +58,25 @@ def scenario(found: Fit) -> str:
 
 
 def answer(found: Fit) -> str:
-    """Return the headline: the fit's error on sessions that it has not seen."""
+    """Return the headline: any check that failed, or else the error on sessions not seen; and the two bills."""
+    if found.failures:
+        return " ".join([*(failure.cause for failure in found.failures), _about_the_bills(found.bills)])
+    return f"{_about_the_forecast(found)} {_about_the_bills(found.bills)}"
+
+
+def _about_the_bills(bills: Bills) -> str:
+    if bills.logged_usd is None or bills.simulated_usd is None:
+        return "With no price, its cost cannot be checked."
+    said = (
+        f"It puts the cost of {text.plural(bills.sessions, 'session')} at {text.dollars(bills.simulated_usd)}, "
+        f"and the logs show {text.dollars(bills.logged_usd)}"
+    )
+    if bills.unlogged_usd > WORTH_SAYING * bills.logged_usd:
+        return f"{said}, without about {text.dollars(bills.unlogged_usd)} of output that they did not count."
+    return f"{said}."
+
+
+def _about_the_forecast(found: Fit) -> str:
     errors = [each.error.mean for each in found.forecasts if each.error.mean is not None]
     if not errors:
         return "A scenario is fitted to these sessions, but it is untested."
