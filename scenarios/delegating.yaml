@@ -10,6 +10,7 @@ runs: 200
 
 workload:
   tokens_per_turn: {mean: 5K, cv: 0.5}
+  rework: 5    # assumed: the requests that it usually takes to find its place after a compaction
 
 subagents:
   per_turn: 0.2

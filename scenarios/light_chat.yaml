@@ -15,3 +15,4 @@ workload:
     read: {share: 0.2, result: {mean: 2K, cv: 0.8}}
     grep: {share: 0.3, result: {mean: 500, cv: 1}}
   think_time: {mean: 90s, cv: 1.5, max: 30m}
+  rework: 5    # assumed: the requests that it usually takes to find its place after a compaction

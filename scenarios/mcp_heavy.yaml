@@ -18,6 +18,7 @@ workload:
     mcp: {share: 0.4, result: {mean: 3K, cv: 1.5, max: 25K}}
     read: {share: 0.3, result: {dist: uniform, min: 3K, max: 5K}}
     bash: {share: 0.3, result: {mean: 800, cv: 1.5}}
+  rework: 5    # assumed: the requests that it usually takes to find its place after a compaction
 
 policy:
   preset: claude-code

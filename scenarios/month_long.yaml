@@ -15,6 +15,7 @@ workload:
     components:
       - {weight: 99, mean: 4m, cv: 1.5}
       - {weight: 1, dist: uniform, min: 12h, max: 18h}    # the night
+  rework: 5    # assumed: the requests that it usually takes to find its place after a compaction
 
 policy:
   preset: claude-code

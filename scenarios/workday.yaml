@@ -17,3 +17,4 @@ workload:
   # As in logs, 31% of the waits pass 5 minutes and 5% pass an hour.
   think_time: {median: 103s, cv: 10.3, max: 16h}
   reread: 8K
+  rework: 5    # assumed: the requests that it usually takes to find its place after a compaction
