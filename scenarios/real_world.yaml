@@ -32,57 +32,57 @@ workload:
   # All turns but a first_turn. An empirical value is the mean of a slice of the sample.
   tokens_per_turn:
     dist: empirical
-    values: [420, 1.38K, 3.67K, 7.52K, 13.7K, 24.2K, 38.1K, 58.7K, 90.7K, 175K]
+    values: [418, 1.38K, 3.67K, 7.55K, 13.8K, 24.3K, 38.8K, 59.9K, 91.7K, 173K]
     weights: [325, 434, 434, 325, 261, 195, 108, 54, 26, 7]
   # In a session with twice as many turns, each is this many times as large.
-  taper: 0.85
+  taper: 0.845
   prompt:
     dist: empirical
-    values: [0, 9.99, 35, 92, 186, 454, 1.17K, 2.3K, 5.38K, 21.1K]
+    values: [0, 9.99, 35, 92.1, 186, 456, 1.18K, 2.28K, 5.08K, 19.9K]
     weights: [394, 525, 526, 394, 315, 237, 131, 66, 31, 8]
-  response: {mean: 395, cv: 1.92}
+  response: {mean: 394, cv: 1.92}
   think_time:
     dist: empirical
     values: [17.4s, 54.8s, 115s, 219s, 299s, 430s, 1030s, 2540s, 4360s, 11900s, 46400s, 116000s]
     weights: [325, 434, 434, 325, 7, 254, 195, 88, 20, 54, 26, 7]
   request_time:
     dist: empirical
-    values: [3.05s, 3.98s, 5.07s, 6.69s, 9.07s, 13.4s, 21.5s, 35.3s, 62.8s, 154s]
-    weights: [4247, 5662, 5663, 4246, 3398, 2548, 1416, 707, 340, 85]
+    values: [3.06s, 3.99s, 5.07s, 6.69s, 9.06s, 13.4s, 21.4s, 35.3s, 63s, 155s]
+    weights: [4317, 5757, 5756, 4317, 3454, 2591, 1439, 719, 346, 86]
   tool_time:
     dist: empirical
-    values: [0.00465s, 0.039s, 0.164s, 0.616s, 2.54s, 8.49s, 34.8s, 130s, 270s, 587s, 2250s, 4h]
-    weights: [3853, 5137, 5137, 3853, 3082, 2311, 1285, 642, 88, 220, 44, 33]
+    values: [0.00462s, 0.0393s, 0.165s, 0.615s, 2.53s, 8.46s, 34.7s, 129s, 269s, 582s, 2230s, 4h]
+    weights: [3923, 5231, 5231, 3923, 3139, 2354, 1308, 654, 91, 223, 45, 33]
   # The start of a session: its first turn, and how much larger its first results are.
-  opening: {scale: 9.67, rounds: 2, first_turn: {dist: gamma, mean: 29.3K, cv: 1.24}}
+  opening: {scale: 9.32, rounds: 2, first_turn: {dist: gamma, mean: 29.1K, cv: 1.25}}
   # Calls made together count as one, of the first tool.
   tools:
-    bash: {share: 0.357, result: {mean: 429, cv: 2.39}}
-    edit: {share: 0.223, result: {mean: 192, cv: 1.39}}
+    bash: {share: 0.357, result: {mean: 428, cv: 2.41}}
+    edit: {share: 0.222, result: {mean: 191, cv: 1.39}}
     read:
-      share: 0.217
+      share: 0.218
       result:
         dist: empirical
-        values: [167, 383, 602, 883, 1.27K, 1.91K, 3.31K, 5.76K, 9.84K, 20.3K]
-        weights: [837, 1117, 1116, 837, 670, 503, 279, 139, 67, 17]
-    other:
-      share: 0.0944
-      result:
-        dist: empirical
-        values: [11.5, 34.3, 66.8, 138, 346, 852, 1.77K, 3.28K, 6.92K, 14.9K]
-        weights: [364, 484, 485, 364, 291, 218, 121, 61, 29, 7]
+        values: [160, 381, 603, 889, 1.29K, 1.98K, 3.53K, 6.44K, 11.1K, 22K]
+        weights: [856, 1141, 1141, 856, 685, 513, 286, 142, 69, 17]
     grep:
-      share: 0.0942
+      share: 0.095
       result:
         dist: empirical
-        values: [33.1, 98.9, 199, 378, 652, 1.08K, 1.77K, 2.79K, 4.57K, 7.32K]
-        weights: [363, 484, 484, 363, 290, 218, 121, 61, 29, 7]
+        values: [30.2, 96.7, 197, 376, 651, 1.08K, 1.77K, 2.8K, 4.54K, 7.25K]
+        weights: [373, 496, 497, 373, 298, 223, 125, 62, 30, 7]
+    other:
+      share: 0.0936
+      result:
+        dist: empirical
+        values: [11.3, 34, 66.3, 138, 346, 852, 1.77K, 3.28K, 6.83K, 14.9K]
+        weights: [367, 490, 489, 368, 293, 221, 122, 61, 30, 7]
     write:
-      share: 0.0141
+      share: 0.0139
       result:
         dist: empirical
-        values: [17.2, 42, 83, 207, 443, 1.12K, 2.31K, 3.89K, 6.09K, 8.09K]
-        weights: [54, 73, 73, 54, 44, 32, 18, 10, 4, 1]
+        values: [17.6, 42.2, 83.1, 209, 447, 1.14K, 2.39K, 4.07K, 6.1K, 8.08K]
+        weights: [55, 72, 73, 55, 43, 33, 18, 10, 4, 1]
   # The extra growth in the ten requests after a compaction.
   reread: 7.66K
   # Assumed: requests lost after a compaction. Those of the logged ones are left out of the turns.

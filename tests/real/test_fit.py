@@ -14,8 +14,8 @@ from tests.support import rounds, row, write_trace
 
 
 @pytest.fixture(scope="module")
-def fitted(logged):
-    return sim.fit(logged({"workload.rework": 5})[1], splits=3)
+def fitted(month):
+    return sim.fit(month[1], splits=3)
 
 
 def test_a_scenario_written_as_logs_is_recovered(fitted):
@@ -32,7 +32,8 @@ def test_a_scenario_written_as_logs_is_recovered(fitted):
     # Each within about three standard errors
     assert workload.reread.average() < 2000
     assert scenario.turns.average() == approx(15, abs=2)
-    assert workload.tokens_per_turn.average() == approx(16_000, rel=0.06)
+    # A compaction every 12 turns is taken to have cost 5 requests of 1,900 tokens.
+    assert workload.tokens_per_turn.average() == approx(16_000 - 5 * 1900 / 12, rel=0.06)
     assert workload.tokens_per_turn.cv == approx(0.6, abs=0.1)
     assert workload.prompt.average() == approx(300, rel=0.06)
     assert workload.response.average() == approx(400, rel=0.03)

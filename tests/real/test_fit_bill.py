@@ -4,8 +4,6 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.fit.rework import without_rework
-from sim.analysis.logged.observed import Observed
 from tests.logs.making import codex_count, codex_prompt, codex_start, prompt, response, usage, write_log
 
 HAIKU, OPUS = "claude-haiku-4-5", "claude-opus-4-6"
@@ -21,16 +19,8 @@ def test_the_rework_in_logs_is_not_counted_twice(logged):
     again = sim.run(fitted.scenario, engine="fast", jobs=1)
     for name in ("requests", "rework_requests", "compactions", "cost_usd"):
         assert again.metrics[name].mean == approx(run.metrics[name].mean, rel=0.05), name
+    assert fitted.scenario.workload.tokens_per_turn.average() == approx(16_000, rel=0.05)
     assert fitted.to_dict()["failed_checks"] == []
-
-
-def test_taking_rework_out_leaves_each_turn_its_prompt_and_its_wait(month):
-    for thread in Observed(month[1]._found.corpus.sessions).rebuilt:
-        whole, left = thread.table, without_rework(thread, 5)
-        assert left.requests == whole.requests - 5 * len(thread.session.compactions)
-        for column in ("prompt", "wait"):
-            before, after = (getattr(table, column)[table.turn_starts()] for table in (whole, left))
-            assert after.tolist() == before.tolist()
 
 
 def test_logs_that_cannot_hold_rework_get_none(steady):

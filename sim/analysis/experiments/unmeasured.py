@@ -33,7 +33,7 @@ def cure(scenario: Scenario, found: Mapping[str, Estimate], varied: Container[st
         return "no session compacts, and the policy never starts a compaction by itself"
     if scenario.workload.trace:
         return "the trace ends before it has compacted often enough. Try a longer one"
-    times = max(2, ENOUGH_COMPACTIONS / max(compactions, 0.5))
+    times = max(2, ENOUGH_COMPACTIONS / max(compactions, 0.25))
     turns = 10 * math.ceil(scenario.turns.average() * times / 10)
     why = "the sessions end before they have compacted often enough" if compactions else "no session compacts"
     return f"{why}. {raising('turns', turns, '' if compactions else ' or more')}"

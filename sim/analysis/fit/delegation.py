@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.analysis.fit.rework import rework_in, without_rework
+from sim.analysis.fit.rework import work_in
 from sim.analysis.fit.shapes import rounded, shape_of
 from sim.analysis.logged.observed import Observed, ttl_of
 from sim.logs.corpus import Corpus, Session
@@ -20,14 +20,13 @@ def subagents_of(session: Session) -> list[Session]:
     return [each for each in session.children if not each.last_request_only]
 
 
-def fit_subagents(corpus: Corpus, parents: Observed, model: str) -> dict[str, Any]:
+def fit_subagents(corpus: Corpus, parents: Observed, model: str, rework: int) -> dict[str, Any]:
     """Fit the section `subagents` of a scenario on `model`. It is empty if the logs have none."""
     if not (threads := [thread for session in parents.sessions for thread in subagents_of(session)]):
         return {}
     rebuilt = Observed(threads).rebuilt
-    rework = rework_in(parents.rebuilt)
-    tables = [without_rework(thread, rework) for thread in rebuilt]
-    tokens = np.array([table.sizes.sum() for table in tables])
+    tables = [thread.table for thread in rebuilt]
+    tokens = np.array([table.sizes.sum() for table in tables]) * work_in(rebuilt, rework).whole
     groups = sum(len(groups_of(session)) for session in parents.sessions)
     fan_out = min(round(len(threads) / groups), limits.FAN_OUT)
     turns = sum(each.table.turns for each in parents.rebuilt)
@@ -79,13 +78,8 @@ def _typical_model(corpus: Corpus, threads: Sequence[Session]) -> str:
 
 
 def main_tables(parents: Observed) -> list[RequestTable]:
-    """Return the workload of each main thread, without what the model adds to it.
-
-    That is rework, the reports of subagents, and the waits for them.
-    """
-    rework = rework_in(parents.rebuilt)
-    threads = (thread._replace(table=_without_subagents(thread)) for thread in parents.rebuilt)
-    return [without_rework(thread, rework) for thread in threads]
+    """Return the workload of each main thread, without its subagents' reports and waits, which the model adds."""
+    return [_without_subagents(thread) for thread in parents.rebuilt]
 
 
 def _without_subagents(parent: Rebuilt) -> RequestTable:

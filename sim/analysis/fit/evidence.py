@@ -14,7 +14,7 @@ from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.fit import forecast, people
 from sim.analysis.fit.bill import Bills, bills_of
 from sim.analysis.fit.delegation import main_tables
-from sim.analysis.fit.keys import Fitted, fit_scenario, samples
+from sim.analysis.fit.keys import Fitted, fit_scenario, fit_workload, samples
 from sim.analysis.fit.simulated import simulated_sessions
 from sim.analysis.fit.team import Pilot, fit_team, starts_of
 from sim.analysis.logged.observed import Observed
@@ -64,8 +64,9 @@ class Fit:
 
     @cached_property
     def simulated(self) -> list[RequestTable]:
-        """Workloads drawn from the fitted scenario."""
-        return simulated_sessions(self.scenario)
+        """Workloads drawn from the fit, with their rework left in as it is in the logged ones."""
+        keys, _ = fit_workload(self.observed, self.fresh, self.scenario.seed)
+        return simulated_sessions(load(None, {**keys, "seed": self.scenario.seed, "runs": 1}))
 
     @property
     def fresh(self) -> list[bool]:

@@ -8,19 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.analysis.fit.delegation import fit_subagents, main_tables
-from sim.analysis.fit.rework import rework_in
+from sim.analysis.fit.rework import ALL_WORK, Work, rework_in, work_in
 from sim.analysis.fit.shapes import rounded, shape_of
 from sim.analysis.fit.simulated import simulated_sessions
 from sim.analysis.fit.taper import taper_of, untapered
 from sim.analysis.logged.inference import (
     InferredPolicy,
-    policy_of,
+    policy_in,
     shows_its_window,
 )
-from sim.analysis.logged.observed import FEWEST_COMPACTIONS, FIVE_MINUTES, HOUR, Observed
+from sim.analysis.logged.observed import FEWEST_COMPACTIONS, Observed
 from sim.analysis.statistics import Values
 from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import price_keys
+from sim.logs.lifetimes import FIVE_MINUTES, HOUR
 from sim.model.tools import NO_TOOL, TOOLS
 from sim.scenario.loading import load
 from sim.scenario.workload import Opening
@@ -66,8 +67,13 @@ def samples(tables: Sequence[RequestTable], fresh: Sequence[bool]) -> dict[str, 
     }
 
 
-def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: int) -> Fitted:
-    """Fit the number of turns and the keys under `workload` to some sessions."""
+def fit_workload(
+    tables: Sequence[RequestTable], fresh: Sequence[bool], seed: int, work: Work = ALL_WORK
+) -> Fitted:
+    """Fit the number of turns and the keys under `workload` to some sessions.
+
+    Of the turns, only their `work` is kept.
+    """
     found = samples(tables, fresh)
     keys: dict[str, Any] = {}
     defaults: list[str] = []
@@ -77,12 +83,13 @@ def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: in
         found["tokens_per_turn"] = untapered(tables, taper)
     is_few = min(len(first), len(later)) < FEWEST_VALUES
     has_own_first_turn = len(first) > 0 and (is_few or _differ(first, later))
+    found["tokens_per_turn"] = work.later * found["tokens_per_turn"]
     if not has_own_first_turn:  # so that the mean over all turns is the logged one
-        found["tokens_per_turn"] = np.append(found["tokens_per_turn"], first)
+        found["tokens_per_turn"] = np.append(found["tokens_per_turn"], work.first * first)
     for name in ("turns", "tokens_per_turn", "prompt", "response", "think_time", "request_time", "tool_time"):
         key, sample = name if name == "turns" else f"workload.{name}", found[name]
         if name == "tokens_per_turn" and not len(sample):
-            sample = np.array([table.sizes.sum() for table in tables])
+            sample = work.first * np.array([table.sizes.sum() for table in tables])
         if len(sample):  # however few, they are nearer to these sessions than a default is
             keys[key] = shape_of(sample, EDGES.get(name, ()))
         else:
@@ -94,7 +101,7 @@ def fit_workload(tables: Sequence[RequestTable], fresh: Sequence[bool], seed: in
 
     opening, tools = _rounds(tables, fresh)
     if has_own_first_turn:
-        opening["first_turn"] = shape_of(first)
+        opening["first_turn"] = shape_of(work.first * first)
     if opening:
         keys["workload.opening"] = opening
     if tools:
@@ -172,12 +179,14 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
     """
     sessions = observed.sessions
     fresh = [not session.starts_midway for session in sessions]
-    workload, defaults = fit_workload(main_tables(observed), fresh, seed)
+    rework = rework_in(observed.rebuilt)
+    work = work_in(observed.rebuilt, rework)
+    workload, defaults = fit_workload(main_tables(observed), fresh, seed, work)
 
     newest = sorted(sessions, key=lambda session: session.requests["ended"][0])[-max(1, len(sessions) // 4) :]
 
     def commonest(these: Sequence[Session]) -> InferredPolicy:
-        policies = [policy_of(each, corpus.billing_of(each).model) for each in these]
+        policies = [policy_in(corpus, session) for session in these]
         return InferredPolicy._make(
             Counter(column).most_common(1)[0][0] for column in zip(*policies, strict=True)
         )
@@ -196,7 +205,7 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
     def spread(sample: Sequence[float], mean: float) -> Any:
         return shape_of(np.array(sample)) if len(sample) >= max(FEWEST_COMPACTIONS, FEWEST_VALUES) else mean
 
-    subagents = fit_subagents(corpus, observed, usual.model)
+    subagents = fit_subagents(corpus, observed, usual.model, rework)
     if not subagents and any(session.children for session in sessions):  # each left only its last request
         defaults.append("subagents")
     other = replayed["policy"]["restore"]["other"]
@@ -205,15 +214,17 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
             "model": usual.model,
             **price_keys(billing.given),
             "window": shown.window,
+            **({"max_output": usual.max_output} if usual.max_output else {}),
             "base": shape_of(np.array(bases)),
             **({"server.window": shown.server_window} if shown.server_window else {}),
             "server.reserves_output": False,
             "cache.ttl": usual.ttl or "off",
+            **({"cache.keep_alive": usual.keep_alive} if usual.keep_alive else {}),
             "cache.shared": rounded(cache.shared),
             "cache.miss_rate": {name: rounded(rate) for name, rate in cache.miss_rate.items()},
             **workload,
             "workload.reread": rounded(observed.reread),
-            "workload.rework": rework_in(observed.rebuilt),
+            "workload.rework": rework,
             "policy.preset": usual.preset,
             **({"policy.blocking_window": shown.server_window} if shown.server_window else {}),
             # Results were logged as they entered the history.

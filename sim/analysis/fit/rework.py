@@ -1,12 +1,23 @@
 """Taking the rework of logged compactions out of a workload, since a fitted scenario adds it after each of its own."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.logs.rebuild import Rebuilt
 from sim.scenario.workload import USUAL_REWORK
-from sim.workload.table import RequestTable, make_table
+
+
+class Work(NamedTuple):
+    """The share of the tokens that was not rework: in first turns, in later ones, and in all."""
+
+    first: float = 1
+    later: float = 1
+    whole: float = 1
+
+
+ALL_WORK = Work()
 
 
 def rework_in(threads: Sequence[Rebuilt]) -> int:
@@ -21,26 +32,15 @@ def rework_in(threads: Sequence[Rebuilt]) -> int:
     return round(float(np.minimum(USUAL_REWORK * compactions, rounds).sum() / compactions.sum()))
 
 
-def without_rework(thread: Rebuilt, rework: int) -> RequestTable:
-    """Return a thread's workload less so many rounds for each compaction: the next ones, or else the last before it."""
-    table = thread.table
-    is_kept = np.ones(table.requests, np.bool_)
-    for compacted in np.flatnonzero(thread.session.requests["compaction"]):
-        rounds = np.flatnonzero(table.is_round() & is_kept)
-        nearest = np.append(rounds[rounds >= compacted], rounds[rounds < compacted][::-1])
-        is_kept[nearest[:rework]] = False
-    if is_kept.all():
-        return table
-    kept = RequestTable._make(column[is_kept] for column in table)
-    # A turn's prompt, and the wait for it, pass to the first of its requests that is left.
-    starts, old_starts = kept.turn_starts(), table.turn_starts()
-    kept.prompt[starts], kept.wait[starts] = table.prompt[old_starts], table.wait[old_starts]
-    return make_table(
-        starts,
-        wait=kept.wait,
-        prompt=kept.prompt,
-        duration=kept.duration,
-        response=kept.response,
-        tool=kept.tool,
-        result=kept.result,
-    )
+def work_in(threads: Sequence[Rebuilt], rework: int) -> Work:
+    """Return what is left of some threads' turns if each compaction cost so many requests of their usual size."""
+    added, reworked = np.zeros((2, 2))
+    for thread in threads:
+        table, compacted = thread.table, thread.session.requests["compaction"] > 0
+        answers = table.response + table.result
+        for place, rows in enumerate((table.turn == 0, table.turn > 0)):
+            assumed = rework * np.count_nonzero(compacted[rows]) * answers.mean()
+            reworked[place] += min(assumed, answers[rows & table.is_round()].sum())
+            added[place] += table.sizes[rows].sum()
+    first, later = (1 - reworked / added.clip(1)).tolist()
+    return Work(first, later, float(1 - reworked.sum() / max(1, added.sum())))
