@@ -55,6 +55,28 @@ def test_a_fit_has_the_preset_of_its_harness(harness):
     assert sim.fit(LOGS.parent / "more" / harness, splits=0).scenario.policy.preset == harness
 
 
+def repositories():
+    """The folders of each repository and format that holds 20 logs or more."""
+    folders = {}
+    for folder in filter(
+        Path.is_dir, sorted([*LOGS.parent.glob("co*/*"), *LOGS.glob("*"), *LOGS.parent.glob("more/*/*")])
+    ):
+        folders.setdefault(f"{folder.parent.name}/{folder.name}", []).append(folder)
+    return {
+        name: found
+        for name, found in folders.items()
+        if sum(len(list(one.glob("*.gz"))) for one in found) >= 20
+    }
+
+
+@pytest.mark.filterwarnings("ignore::sim.SimWarning")
+@pytest.mark.parametrize("name", repositories())
+def test_a_repository_is_replayed_within_five_percent(name):
+    found = sim.replay(repositories()[name]).to_dict()
+    errors = (found["error"]["total"]["input_cost_usd"]["mean"], found["error"]["bill"], found["bill_error"])
+    assert errors == pytest.approx((0, 0, 0), abs=0.05)
+
+
 def test_the_bundled_fit():
     assert_like_the_index(sim.load("real_world"))
 

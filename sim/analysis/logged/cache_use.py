@@ -20,10 +20,16 @@ class CacheUse(NamedTuple):
     unread: NDArray[np.int64]
     before_last_turn: NDArray[np.int64]
     """Where it opens a turn, the context with which the last one opened, if it still has that much. Otherwise 0."""
-    expired: NDArray[np.bool_]
+    overdue: NDArray[np.float64]
+    """The seconds since the cache's lifetime ran out. Below 0, it had not."""
     switched: NDArray[np.bool_]
     fell: NDArray[np.bool_]
     """Its context is smaller than the one before."""
+
+    @property
+    def expired(self) -> NDArray[np.bool_]:
+        """Whether the cache had gone unused for longer than its lifetime."""
+        return self.overdue > 0
 
     @property
     def missed(self) -> NDArray[np.bool_]:
@@ -54,7 +60,7 @@ def cache_use(session: Session) -> CacheUse:
         common=common,
         unread=np.maximum(common - rows["cache_read_tokens"], 0),
         before_last_turn=turn_start * ((rows["turns"] > 0) & ~switched & (turn_start <= common)),
-        expired=began - last_used > np.append(0, lifetimes[:-1]),
+        overdue=began - last_used - np.append(0, lifetimes[:-1]),
         switched=switched,
         fell=context < before,
     )

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,9 @@ from numpy.typing import NDArray
 from sim.analysis.logged.observed import Observed, harness_that_logged, kept_rounds, ttl_of
 from sim.harnesses.catalogue import CatalogueHarness
 from sim.harnesses.harness import Windows
+from sim.harnesses.known import harness_of
 from sim.harnesses.models import largest_window
+from sim.harnesses.settings import applied
 from sim.logs.corpus import Corpus, Session
 from sim.logs.lifetimes import HOUR, last_pings
 from sim.logs.pricing import day_of
@@ -71,6 +72,7 @@ class InferredPolicy(NamedTuple):
             "idle_compact": self.idle_compact,
             # A log has responses and results as they entered the history.
             "result_cap": "off",
+            "microcompact": "off",  # what was cleared is in the log, as a fall in the context
             "blocking_window": self.server_window or "off",
             "output_slot": LARGE_WINDOW,
             "summary": {
@@ -122,13 +124,15 @@ def policy_of(
     preset = harness.preset if harness else session.traits.preset
     peak, reached = int(session.requests["context"][these].max()), _compacted_at(session, these)
     listed_as, max_output = model, None
-    if isinstance(harness, CatalogueHarness):
-        listed_as = f"{served.provider}/{served.model}".lower() if served and served.provider else model
-        max_output = harness.keys_of_model(listed_as).get("max_output")
     if session.window and session.traits.window_share:
         windows = Windows(round(session.window / session.traits.window_share))
+    elif isinstance(harness, CatalogueHarness):
+        listed_as = f"{served.provider}/{served.model}".lower() if served and served.provider else model
+        windows, max_output = _as_listed(harness, listed_as)
+        if peak > windows.window:  # so its limit on input was raised
+            windows = harness.windows_seen(listed_as)
     elif harness:
-        windows = harness.windows_seen(listed_as, peak, reached)
+        windows = harness.windows_seen(model, peak, reached)
     else:
         windows = Windows(largest_window(model))
     if peak > windows.window:
@@ -156,7 +160,7 @@ def policy_of(
         max_output=max_output,
         keep_alive=int(keep_alives(session).max()) or None,
         # Where the window is itself inferred, a small difference from its line says nothing.
-        line_share=min(1, ceil(share * 1000) / 1000) if session.window and not is_users else 1,
+        line_share=min(1, share) if session.window and not is_users else 1,
         **windows._asdict(),
     )
 
@@ -188,6 +192,26 @@ def with_window(scenario: Scenario, window: int, largest: int) -> Scenario:
     server = replace(scenario.server, window=max(window, derived.server_window(scenario)))
     policy = replace(scenario.policy, auto_compact=True, blocking_window=server.window)
     return replace(scenario, window=window, server=server, policy=policy)
+
+
+@cache
+def listed_window(preset: str, model: str) -> int:
+    """Return the window that a preset's catalogue gives `provider/model`, or 0 if it has no catalogue."""
+    harness = harness_of(preset)
+    return _as_listed(harness, model)[0].window if isinstance(harness, CatalogueHarness) else 0
+
+
+@cache
+def _as_listed(harness: CatalogueHarness, model: str) -> tuple[Windows, int | None]:
+    """The windows and the limit on output that a catalogue gives a model, as `sim calc` takes them.
+
+    Where it also limits the input, and so compacts sooner, the window is the one that draws that same line.
+    """
+    whole, max_output = harness.windows_seen(model).window, harness.keys_of_model(model).get("max_output")
+    plain = load(None, {"policy.preset": harness.preset, "window": whole, **_output_keys(max_output)})
+    effects = list(harness.effects(plain, harness.read([], {}, model), model))
+    sooner = derived.lines(plain).auto_compact - derived.lines(applied(plain, effects)).auto_compact
+    return Windows(whole - sooner, whole) if sooner > 0 else Windows(whole), max_output
 
 
 @cache

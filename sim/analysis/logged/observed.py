@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.analysis.logged.cache_use import CacheUse
-from sim.analysis.logged.cache_use import cache_use as cache_use
+from sim.analysis.logged.cache_use import CacheUse, cache_use
 from sim.analysis.statistics import Values
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of
@@ -152,8 +151,10 @@ class Observed:
         use = self._cache
         reads = np.minimum(self._column("cache_read_tokens"), self._by_request(self.bases))
         # A miss on a live cache often spares the base, so it tells only where nothing has expired.
+        # Another model may have nothing warm at all, so a switch tells less than a plain return.
         cold = use.missed & use.expired
-        weight = self._weights(alike, cold if cold.any() else use.missed & use.could_hit)
+        cases = (cold & ~use.switched, cold, use.missed & use.could_hit)
+        weight = self._weights(alike, next(filter(np.any, cases), cold))
         return round(reads @ weight / weight.sum()) if weight.any() else 0
 
     @cached_property

@@ -55,6 +55,8 @@ MEASURES: dict[str, Callable[[Values], Values]] = {
     "total_tokens": total_tokens,
     "compaction_wait_s": lambda s: s["measures"]["compaction_wait"] / 1000,
     "lost_tokens": lambda s: s["tokens"]["lost"],
+    "added_tokens": lambda s: s["tokens"]["added"],
+    "discarded_tokens": lambda s: s["tokens"]["cut"] + s["tokens"]["cleared"] + s["tokens"]["lost"],
     "stalls": lambda s: s["outcome"] != COMPLETED,
     # Summed over requests
     "verbatim_turns": lambda s: s["measures"]["verbatim_turns_sum"],

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.analysis.logged.totals import TOKENS
-from sim.analysis.replay.carried import carried_calls
-from sim.analysis.replay.carried import dollars as dollars
+from sim.analysis.replay.carried import carried_calls, dollars
 from sim.analysis.replay.player import Replayer, SessionMeasures
 from sim.logs.corpus import Session
 from sim.logs.rebuild import output_of
-from sim.logs.records import ADVISOR, SUMMARY
+from sim.logs.records import SUMMARY
 from sim.logs.rows import Rows, joined
 
 
@@ -35,11 +34,6 @@ def unlogged_output(thread: Session) -> float:
     """Return the cost of the output that a thread's log leaves out, as estimated from the length of its text."""
     rows = thread.requests
     return float(np.nansum((output_of(thread, rows) - rows["output_tokens"]) * rows["output_price"]) / 1e6)
-
-
-def advisor_cost(thread: Session) -> float:
-    """Return what a thread's calls to an advisor cost."""
-    return dollars(thread.side_calls[thread.side_calls["purpose"] == ADVISOR])
 
 
 def _logged(threads: Iterable[Session]) -> float:

@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.analysis.logged.cache_use import cache_use
+from sim.analysis.logged.cache_use import CacheUse, cache_use
 from sim.analysis.logged.inference import InferredPolicy, keep_alives, policy_in
 from sim.analysis.logged.observed import NEAR, FittedCache, Observed
 from sim.engines.flatten import flatten
 from sim.logs.corpus import Corpus, Session
+from sim.logs.lifetimes import GRACE
 from sim.logs.rebuild import Rebuilt
+from sim.logs.rows import Rows
 from sim.model.policy import Policy
 from sim.model.types import NEVER
 from sim.scenario.billing import Billing
@@ -39,7 +41,7 @@ class Playable(NamedTuple):
     rebuilt: Rebuilt
     table: RequestTable
     with_misses: RequestTable
-    """The same, but each request leaves as much of a live cache unread as it did."""
+    """The same, but with each request's luck: what it left unread of a live cache, or found of an expired one."""
     setups: list[Setup]
 
 
@@ -61,9 +63,12 @@ def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
         writes_billed, more_base = _writes_billed(thread, model, ttl), int(rebuilt.more_base[first])
         setups.append(Setup(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
 
-    expected, recorded = _readable(thread, observed, min(rebuilt.base, setups[0].cache.shared))
+    use, left = cache_use(thread), _left_by_switches(thread)
+    expected = np.where(observed.rewritten(rows, use), _up_to(use.before_last_turn, rows), NEVER)
+    expected[use.switched] = min(rebuilt.base, setups[0].cache.shared)
+    expected = np.where(left > 0, _up_to(left, rows), expected)
     table = rebuilt.table._replace(setup=np.argsort(order)[kind], readable=expected)
-    return Playable(rebuilt, table, table._replace(readable=recorded), setups)
+    return Playable(rebuilt, table, _with_luck(table, rebuilt, use), setups)
 
 
 def as_logged(scenario: Scenario, own: Scenario, setup: Setup) -> Policy:
@@ -93,28 +98,29 @@ def _writes_billed(thread: Session, model: int, ttl: int | None) -> int:
     return AS_LISTED if rows["hour_write_tokens"][rows["lifetime"] == ttl].any() else AS_SHORT_WRITES
 
 
-def _readable(thread: Session, observed: Observed, shared: int) -> tuple[Ints, Ints]:
-    """The column `readable`: as expected without knowing what each request read, and as recorded.
+def _up_to(tokens: Ints, rows: Rows) -> Ints:
+    """What `readable` is for requests that can read so many tokens. Counted from the end, it holds under any window."""
+    from_the_end: Ints = np.minimum(tokens - rows["context"], -1)
+    return from_the_end
 
-    What is lost from the end of the history is counted from there, so that it holds under any window.
-    """
-    rows, use = thread.requests, cache_use(thread)
+
+def _with_luck(table: RequestTable, rebuilt: Rebuilt, use: CacheUse) -> RequestTable:
+    """Let each request of a table read what it did, where chance decided that and not the cache's lifetime."""
+    rows, expected = rebuilt.session.requests, table.readable
     context, read = rows["context"], rows["cache_read_tokens"]
-
-    def up_to(tokens: Ints) -> Ints:
-        from_the_end: Ints = np.minimum(tokens - context, -1)
-        return from_the_end
-
-    left = _left_by_switches(thread)
-    expected = np.where(observed.rewritten(rows, use), up_to(use.before_last_turn), NEVER)
-    expected = np.where(use.switched, np.where(left > 0, up_to(left), shared), expected)
+    # A lifetime is a minimum. A hit just after it is luck, and so is a lone one long after. They are sent sooner.
+    is_late_hit = use.expired & ~use.switched & (use.common > 0) & (read >= context.min())
+    is_long_after = is_late_hit & (use.overdue > (GRACE - 1) * rows["lifetime"])
+    if np.count_nonzero(is_long_after) > 1:
+        is_late_hit &= ~is_long_after
+    sooner = np.ceil((use.overdue + 1) * 1000).astype(np.int64) * is_late_hit
 
     is_as_expected = (expected < 0) & (read >= context + expected - NEAR)
-    lost_all = use.missed & (read <= context.min() + NEAR) & ~is_as_expected
-    as_read = np.where(lost_all, read, up_to(read))
-    is_whole = (use.unread == 0) & ~use.fell & ~use.switched
-    is_kept = use.is_live | (left > 0) | (use.switched & use.missed)
-    return expected, np.where(is_kept, np.where(is_whole, NEVER, as_read), expected)
+    lost_history = (read < rebuilt.base - NEAR) | (use.missed & (read <= context.min() + NEAR))
+    as_read = np.where(lost_history & ~is_as_expected, read, _up_to(read, rows))
+    as_read[(use.unread == 0) & ~use.fell & ~use.switched] = NEVER
+    is_chance = use.is_live | is_late_hit | (use.switched & (use.missed | (expected < 0)))
+    return table._replace(wait=(table.wait - sooner).clip(0), readable=np.where(is_chance, as_read, expected))
 
 
 def _left_by_switches(thread: Session) -> Ints:

@@ -14,7 +14,7 @@ from sim.analysis.advice.options import Option
 from sim.analysis.advice.spending import CAUSES
 from sim.analysis.fit.evidence import COMPARED, Fit
 from sim.analysis.fit.forecast import MARKS, requests_until
-from sim.analysis.logged.observed import cache_use
+from sim.analysis.logged.cache_use import cache_use
 from sim.analysis.logged.totals import TOKENS
 from sim.analysis.metrics import METRICS
 from sim.analysis.replay.outcomes import Replay
