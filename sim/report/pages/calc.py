@@ -105,6 +105,8 @@ def _room(found: Calculation) -> Iterator[list[str]]:
             text.tokens(formula.residual),
             "",
         ]
+        if formula.refill > formula.residual:
+            yield ["Taken in again to find its place", text.tokens(formula.refill - formula.residual), ""]
         yield ["Free after a compaction", text.tokens(max(0, formula.cycle_room)), ""]
 
 
@@ -132,7 +134,8 @@ def _costs(found: Calculation) -> Iterator[list[str]]:
         ]
         yield ["The same with no break, from the cache", text.dollars(costs.warm_return_usd), ""]
     if costs.compaction_usd is not None:
-        yield ["One compaction by AI summary", text.dollars(costs.compaction_usd), ""]
+        rework = ", with its rework" if found.formula.rework else ""
+        yield [f"One compaction by AI summary{rework}", text.dollars(costs.compaction_usd), ""]
 
 
 def _target(found: Calculation) -> Iterator[str]:
