@@ -53,6 +53,30 @@ def total_tokens(states: Values) -> Values:
     return total
 
 
+def _stalled_subagents(states: Values) -> tuple[Values, Values]:
+    return states["subagents"]["stalls"], states["subagents"]["count"]
+
+
+def _discarded_tokens(states: Values) -> tuple[Values, Values]:
+    own, delegated = states["tokens"], states["subagents"]
+    return own["cut"] + own["cleared"] + own["lost"] + delegated["discarded"], own["added"] + delegated[
+        "added"
+    ]
+
+
+SHARES = {"subagent_stall_rate": _stalled_subagents, "discarded_share": _discarded_tokens}
+"""The metrics that are one sum over all runs as a share of another, with the part and the whole in each run."""
+
+
+def _share(name: str) -> Callable[[Values], Values]:
+    def of_states(states: Values) -> Values:
+        part, whole = SHARES[name](states)
+        shares: Values = part / np.maximum(whole, 1)
+        return shares
+
+    return of_states
+
+
 METRICS = {
     "first_compaction_turns": Metric("Turns to the first compaction", "turns"),
     "cycle_turns": Metric("Turns between compactions", "turns"),
@@ -99,6 +123,7 @@ METRICS = {
     "lost_tokens": Metric("Tokens lost with no summary", "tokens", _field("tokens", "lost")),
     "cleared_tokens": Metric("Tokens of results cleared", "tokens", _field("tokens", "cleared")),
     "cut_tokens": Metric("Tokens cut from large results", "tokens", _field("tokens", "cut")),
+    "discarded_share": Metric("Share of tokens thrown away", "share", _share("discarded_share")),
     "beyond_effective": Metric("Requests over effective_context", "share", _a_request("requests_beyond")),
     "input_tokens": Metric("Uncached input", "tokens", _field("bill", "input_tokens")),
     "cache_write_tokens": Metric("Cache writes", "tokens", _field("bill", "cache_write_tokens")),
@@ -123,10 +148,9 @@ METRICS = {
     "subagent_requests": Metric("Subagents' requests", "count", _field("subagents", "requests")),
     "subagent_compactions": Metric("Subagents' compactions", "count", _field("subagents", "compactions")),
     "subagent_stalls": Metric("Subagents that stall", "count", _field("subagents", "stalls")),
+    "subagent_stall_rate": Metric("Share of subagents that stall", "share", _share("subagent_stall_rate")),
     "subagent_cost_usd": Metric("Subagents' part of the cost", "usd", lambda s: s["subagents"]["cost"] / 1e6),
 }
-RARE_STALLS = 0.01
-"""Some workloads stall now and then under any policy. Up to this share, that is held against none of them."""
 DISCARDED = ("lost_tokens", "cleared_tokens", "cut_tokens")
 """Amounts that can be 0 in most sessions, and large in a few."""
 
@@ -186,6 +210,9 @@ def linearise(runs: Runs, name: str) -> Linearised:
     if name == "residual_tokens":
         residual = statistics.ratio_of(states["measures"]["residual_sum"], runs.compactions)
         return doubted(residual, int(np.count_nonzero(runs.compactions)))
+    if name in SHARES:
+        if_unseen = _whole_context(runs) if name == "discarded_share" else 1
+        return statistics.share_of_sums(*SHARES[name](states), if_unseen)
     values, unit = np.ascontiguousarray(by_run(runs, name)), METRICS[name].unit
     if name == "cost_usd" and np.isnan(values).any():  # the model has no price
         return Linearised(Estimate(), None)

@@ -1,12 +1,15 @@
 """One scenario, run many times."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from sim.analysis import metrics
+from sim.analysis.checks.failure import Failure
+from sim.analysis.checks.work import check_stalls
 from sim.analysis.doubt import beyond_doubt, in_doubt
-from sim.analysis.stalls import Stall, stalls, subagent_stalls
+from sim.analysis.stalls import Causes, Stall, stalls, subagent_stalls
 from sim.analysis.statistics import Estimate
 from sim.capacity.formula import Formula
 from sim.engines.fates import Fates, fates_in
@@ -47,6 +50,15 @@ class Simulation:
         """The ways in which subagents stalled, each with the keys to change."""
         return subagent_stalls(self.scenario, self.cell, self.runs)
 
+    @property
+    def causes(self) -> Causes:
+        """Why sessions and subagents stalled."""
+        return Causes(self.stalls, self.subagent_stalls)
+
+    def failures(self, allowed: Container[str] = ()) -> list[Failure]:
+        """Return the checks that it fails, but for those `allowed`. Stalls make the cost too low."""
+        return self.causes.with_cures(check_stalls(self.metrics, allowed))
+
     @cached_property
     def events(self) -> list[Event]:
         """Those of the first run, its subagents' included."""
@@ -85,8 +97,7 @@ class Simulation:
             "thresholds": self.formula.lines._asdict(),
             "formula": self.formula.cadence._asdict(),
             "outcomes": metrics.outcomes(self.runs),
-            "stalls": [stall.to_dict() for stall in self.stalls],
-            "subagent_stalls": [stall.to_dict() for stall in self.subagent_stalls],
+            **self.causes.to_dict(),
             "never_compacted": self.never_compacted,
             "metrics": metrics.as_plain(self.metrics),
             "needs_more_runs": in_doubt(self.metrics),

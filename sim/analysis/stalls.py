@@ -1,7 +1,7 @@
 """Why sessions and subagents stalled, and which keys to change."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim import text
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import Failure
+from sim.analysis.checks.work import Estimates
 from sim.analysis.cures import LONGEST_SESSION, MOST_SESSIONS, Cure, Retrial, cure
 from sim.analysis.remedies import Stalled
-from sim.capacity.changes import Change, as_json, sentence
+from sim.capacity.changes import Change, as_json, clause, sentence
 from sim.capacity.formula import refused_above, stalls_at
 from sim.engines.records import Records, as_records
 from sim.engines.runs import Runs
 from sim.harnesses.known import harness_of
+from sim.model.rework import MOST_CUT_SHORT
 from sim.model.state import State
 from sim.model.types import BLOCKED, COMPLETED, OUTCOMES, THRASHING, TOO_LONG
 from sim.runner.cell import Cell, cells_of
@@ -70,27 +74,60 @@ def subagent_stalls(scenario: Scenario, cell: Cell, runs: Runs) -> list[Stall]:
     own, states = derived.of_subagent(scenario), as_records(State, seen.states)
     share = counts["stalls"].sum() / counts["count"].sum()
     found = list[Stall]()
+    given = {"subagents.window": scenario.subagents.window, "subagents.base": not scenario.subagents.fork}
+    keys = [key for key, is_given in given.items() if is_given]
     for cause, why, these in _by_cause(own, states, is_fork=scenario.subagents.fork):
+        if keys:
+            why = f"with this {text.listed(keys)}, {why}"
         found.append(
             _stall(retrial, Stalled(own, cause, states[these]), why, float(share * these.mean()), found)
         )
     return found
 
 
-def stalls_behind(scenario: Scenario, share: float | None, engine: str) -> list[Stall]:
-    """Return the causes of a share of stalls that an experiment or a team had, by simulating single sessions.
+class Causes(NamedTuple):
+    """Why sessions and subagents stalled in an experiment or a team."""
 
-    The share is divided among the causes as in those sessions. If none of them stalls, there are no causes.
+    sessions: list[Stall]
+    subagents: list[Stall]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the causes as the keys that `sim run` has for them."""
+        return {
+            "stalls": [stall.to_dict() for stall in self.sessions],
+            "subagent_stalls": [stall.to_dict() for stall in self.subagents],
+        }
+
+    def with_cures(self, failures: Iterable[Failure]) -> list[Failure]:
+        """Add to each failure for stalls the change that ends the commonest of them."""
+        by_check = {"stalls": self.sessions, "subagent_stalls": self.subagents}
+        cures = {check: f" To mend that, {clause(ways[0].keys)}." for check, ways in by_check.items() if ways}
+        return [failure._replace(cause=failure.cause + cures.get(failure.check, "")) for failure in failures]
+
+
+def causes_behind(scenario: Scenario, metrics: Estimates, engine: str) -> Causes:
+    """Return the causes of the stalls that an experiment or a team had, by simulating single sessions.
+
+    Their shares are divided among the causes as in those sessions. If none of them stalls, there are no causes.
     """
-    if not share:
-        return []
+
+    def behind(check: str, explain: Callable[[Scenario, Cell, Runs], list[Stall]]) -> list[Stall]:
+        if not (share := work.share(metrics, check)):
+            return []
+        causes = explain(*_alone(scenario, math.ceil(MOST_SESSIONS / share), engine))
+        whole = sum(stall.share for stall in causes)
+        return [stall._replace(share=share * stall.share / whole) for stall in causes]
+
+    return Causes(behind("stalls", stalls), behind("subagent_stalls", subagent_stalls))
+
+
+def _alone(scenario: Scenario, sessions: int, engine: str) -> tuple[Scenario, Cell, Runs]:
+    """Simulate so many sessions with no team, or as many as can be afforded."""
     alone = replace(scenario, team=None, limits=None, runs=1)
     (cell,) = cells_of([alone])
     afforded = max(1, int(REQUESTS_TO_FIND[engine] / max(1, cell.source.mean_requests)))
-    cell = cell._replace(runs=range(min(afforded, math.ceil(MOST_SESSIONS / share))))
-    found = stalls(alone, cell, *run_all([cell], Compute(engine, jobs=1)))
-    whole = sum(stall.share for stall in found)
-    return [stall._replace(share=share * stall.share / whole) for stall in found]
+    cell = cell._replace(runs=range(min(afforded, sessions)))
+    return alone, cell, run_all([cell], Compute(engine, jobs=1))[0]
 
 
 def _first(cell: Cell, these: Mask, then: Mask) -> list[int]:
@@ -181,6 +218,11 @@ def _causes(scenario: Scenario, s: Records, *, is_fork: bool) -> list[tuple[str,
             (s["row"] == 0) & is_fork,
             "a fork starts with its parent's whole history, which it cannot compact, and that is too much "
             f"for a window of {text.tokens(scenario.window)}",
+        ),
+        (
+            "refills_at_once",
+            s["rework"]["cut_short"] >= MOST_CUT_SHORT,
+            "after each compaction, the agent filled the window again before it had found its place",
         ),
         (
             "refills_at_once",

@@ -123,6 +123,17 @@ def ratio_of(totals: Values, counts: Values) -> Linearised:
     )
 
 
+def share_of_sums(parts: Values, wholes: Values, if_unseen: float) -> Linearised:
+    """Estimate the share that some parts are of their wholes over all runs, where few runs may have any part."""
+    if not wholes.any():
+        return Linearised(mean_of(np.zeros(len(parts))), np.zeros(len(parts)))
+    estimate, influence = ratio_of(parts, wholes)
+    if estimate.high is not None:
+        if_rare = (allow_for_rare(Estimate(), parts, if_unseen).high or 0) / float(wholes.mean())
+        estimate = estimate._replace(high=min(1.0, max(estimate.high, if_rare)))
+    return Linearised(estimate, influence)
+
+
 class Survival(NamedTuple):
     """Kaplan and Meier's curve: the share still waiting after each time at which some wait ended."""
 

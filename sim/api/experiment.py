@@ -68,6 +68,7 @@ def compare(
     vary: Vary = (),
     *,
     metrics: Iterable[str] = (),
+    allow_discards: bool = False,
     policy: FunctionLike | None = None,
     engine: str = "fast",
     jobs: int | None = None,
@@ -78,7 +79,8 @@ def compare(
 
     A mapping gives the scenarios their names, and `vary` makes several out of each. One scenario with a `policy`
     function and nothing to vary is compared with itself without the function. `metrics` are those to print and
-    draw, and the headline is about the first.
+    draw, and the headline is about the first. One that throws far more away than the current setting is called
+    the cheapest only with `allow_discards`.
     """
     function = giving(policy)
     if isinstance(scenarios, Mapping):
@@ -88,16 +90,16 @@ def compare(
             load(source, function)
             for source in ([scenarios] if isinstance(scenarios, str | os.PathLike | Scenario) else scenarios)
         ]
-    if vary:
-        loaded = _variants([space_of(each, vary, fixed=("runs", "seed")) for each in loaded])
+    spaces = [space_of(each, vary, fixed=("runs", "seed")) for each in loaded] if vary else []
+    if spaces:
+        loaded = _variants(spaces)
     elif len(loaded) == 1 and (named := loaded[0].policy_function):
         without = load(loaded[0], {"policy_function": "off"})
         loaded = [without, replace(loaded[0], name=f"{without.name} with {named.name}")]
     comparison.check_count(len(loaded))
     asked = _metrics_named(metrics, loaded[0])
-    return CompareResult(
-        comparison.compare(loaded, Compute(engine, jobs, scheduler, progress).able_to_run(*loaded), asked)
-    )
+    sides = comparison.sides_of(loaded, Compute(engine, jobs, scheduler, progress).able_to_run(*loaded))
+    return CompareResult(comparison.Comparison(sides, asked, spaces, allow_discards))
 
 
 def _metrics_named(metrics: Iterable[str], scenario: Scenario) -> Sequence[str]:
@@ -122,10 +124,6 @@ class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
     Its table has a row for each combination of values, with every metric and the ends of its interval.
     """
 
-    def __init__(self, found: sweeping.Sweep, shown: Sequence[str]) -> None:
-        super().__init__(found)
-        self._shown = shown
-
     @property
     def complete(self) -> bool:
         """Whether every combination was simulated. An interrupted sweep has only those that were finished."""
@@ -138,17 +136,17 @@ class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
         return self._found.space.keys
 
     def _page(self) -> Page:
-        return sweep_page.page(self._found, self._shown)
+        return sweep_page.page(self._found)
 
     def _drawing(self) -> "Drawing":
         from sim.report.figures import sweep
 
-        return sweep.drawing(self._found, self._shown)
+        return sweep.drawing(self._found)
 
     def _report(self) -> "Report":
         from sim.report.html.sweep import report
 
-        return report(self._found, self._shown)
+        return report(self._found)
 
 
 def sweep(
@@ -156,6 +154,7 @@ def sweep(
     vary: Vary,
     *,
     metrics: Iterable[str] = (),
+    allow_discards: bool = False,
     checkpoint: PathLike | None = None,
     policy: FunctionLike | None = None,
     engine: str = "fast",
@@ -166,6 +165,7 @@ def sweep(
     """Simulate a scenario at every combination of the values in `vary`.
 
     `metrics` are those to print and draw. The table at `checkpoint` is kept up to date as they finish.
+    A setting that throws far more away than the current one counts as a saving only with `allow_discards`.
     """
     loaded = load(scenario, giving(policy))
     subject = subject_of(loaded)
@@ -179,7 +179,7 @@ def sweep(
         began = time.monotonic()
         if checkpoint and (began > next_save or found.complete):
             try:
-                SweepResult(found, shown).save_table(checkpoint)
+                SweepResult(found).save_table(checkpoint)
             except InputError as error:  # a full disk must not cost the cells
                 warn(f"{error}; the sweep goes on")
             next_save = began + max(SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - began))
@@ -188,9 +188,8 @@ def sweep(
     if "cost_usd" in shown:
         shown = list(dict.fromkeys([*shown, spent(space.billings)]))
     shown = shown or subject.headline(spent(space.billings))
-    return SweepResult(
-        sweeping.sweep(space, Compute(engine, jobs, scheduler, progress).able_to_run(loaded), save), shown
-    )
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    return SweepResult(sweeping.sweep(space, shown, compute, save, allows_discards=allow_discards))
 
 
 class SensitivityResult(Analysed[sobol.Sensitivity], Plottable):
@@ -297,6 +296,7 @@ def tune(
     minimize: str | None = None,
     maximize: str | None = None,
     require: Iterable[str] = (),
+    allow_discards: bool = False,
     max_runs: int | None = None,
     policy: FunctionLike | None = None,
     engine: str = "fast",
@@ -306,13 +306,14 @@ def tune(
 ) -> TuneResult:
     """Search for the values of the keys in `vary` that give the best result within some limits.
 
-    By default it minimises cost. `require` lists the limits, such as `overflow_rate<=1%`.
+    By default it minimises cost. `require` lists the limits, such as `overflow_rate<=1%`. A setting that throws
+    far more away than the current one can win only with `allow_discards`, or a limit on `discarded_share`.
     """
     loaded = load(scenario, giving(policy))
     goal = goal_of(minimize, maximize, require, subject_of(loaded))
     space = space_of(loaded, vary, fixed=("runs", "seed"))
     check_priced(goal.limits, space.billings)
-    goal = goal._replace(metric=_measurable(goal.metric, space))
+    goal = goal._replace(metric=_measurable(goal.metric, space), allows_discards=allow_discards)
     return TuneResult(
         tuning.tune(space, goal, max_runs, Compute(engine, jobs, scheduler, progress).able_to_run(loaded)),
         max_runs,

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.analysis import long_form, requests
+from sim.analysis.checks.failure import as_keys
+from sim.analysis.checks.work import allowed_by
 from sim.analysis.experiments.goal import Limit, check_priced, limits_of
 from sim.analysis.experiments.verdicts import judge
 from sim.analysis.simulation import Simulation, simulate
@@ -34,7 +36,8 @@ class RunResult(Plottable, Reportable):
 
     def __init__(self, simulation: Simulation, limits: Sequence[Limit] = ()) -> None:
         self._run = simulation
-        self._verdicts = [judge(limit, simulation) for limit in limits]
+        self._failures = simulation.failures(allowed_by({limit.metric for limit in limits}))
+        self._verdicts = [judge(limit, simulation, self._failures) for limit in limits]
 
     @property
     def scenario(self) -> Scenario:
@@ -48,7 +51,12 @@ class RunResult(Plottable, Reportable):
 
     @property
     def meets_limits(self) -> bool:
-        """Whether each limit in `require` is sure to hold. `to_dict()["verdicts"]` has the finding on each."""
+        """Whether each limit in `require` is sure to hold. `to_dict()["verdicts"]` has the finding on each.
+
+        Where over 1% of sessions or of subagents stall, that also takes a limit on their share.
+        """
+        if self._verdicts and self._failures:
+            return False
         return all(each.finding == "holds" for each in self._verdicts)
 
     def requests(self) -> "pd.DataFrame":
@@ -86,8 +94,10 @@ class RunResult(Plottable, Reportable):
 
     def _document(self) -> dict[str, Any]:
         verdicts = [each.to_dict() for each in self._verdicts]
-        return self._run.to_dict() | (
-            {"verdicts": verdicts, "meets_limits": self.meets_limits} if verdicts else {}
+        return (
+            self._run.to_dict()
+            | as_keys(self._failures)
+            | ({"verdicts": verdicts, "meets_limits": self.meets_limits} if verdicts else {})
         )
 
     def _columns(self) -> Columns:
@@ -99,7 +109,7 @@ class RunResult(Plottable, Reportable):
         return long_form.of_values(rows, ("run", "outcome"))
 
     def _page(self) -> Page:
-        return with_verdicts(pages.page(self._run), self._verdicts, self._run)
+        return with_verdicts(pages.page(self._run), self._verdicts, self._failures, self._run)
 
     def _drawing(self) -> "Drawing":
         from sim.report.figures import cadence

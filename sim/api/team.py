@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 class TeamResult(Analysed[Plan], Plottable, Reportable):
     """The result of `sim.team`: one team's period, simulated many times. Its table has a row for each run."""
 
-    def __init__(self, found: Plan, sizing: Sizing | None = None) -> None:
+    def __init__(self, found: Plan, target: float | None, sizing: Sizing | None) -> None:
         super().__init__(found)
-        self._sizing = sizing
+        self._target, self._sizing = target, sizing
 
     @property
     def scenario(self) -> Scenario:
@@ -41,7 +41,7 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
 
     @property
     def outcome(self) -> str:
-        """The gravest problem of any run ("never_fits", "queue_grows" or "spend_cap"), or "holds"."""
+        """The gravest problem of any run ("never_fits", "queue_grows", "spend_cap" or "stalls"), or "holds"."""
         return self._found.outcome
 
     def _document(self) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
     def _report(self) -> "Report":
         from sim.report.html.team import report
 
-        return report(self._found, self._sizing.target if self._sizing else None)
+        return report(self._found, self._target)
 
 
 def team(
@@ -77,10 +77,11 @@ def team(
     """Simulate a team that shares rate limits, to see what a period will cost and whether the limits hold.
 
     `target` is the share of calls that may wait, such as "1%". With it, the result also has the smallest limits
-    and tier that will do, and the largest team that the limits hold.
+    and tier that will do, and the largest team that the limits hold, unless stalls leave so much work undone that
+    the demand is not known.
     """
     share = None if target is None else units.argument("target", read_target, target)
     loaded = load(scenario, giving(policy))
     compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
     found = plan(loaded, compute)
-    return TeamResult(found, None if share is None else size(found, share, compute))
+    return TeamResult(found, share, None if share is None or found.withheld else size(found, share, compute))

@@ -3,6 +3,8 @@
 import sys
 from typing import Annotated
 
+from typer import Option
+
 import sim
 from sim.cli import INTERRUPTED
 from sim.cli import options as o
@@ -13,12 +15,17 @@ Metrics = Annotated[
     list[str] | None,
     o.repeated("--metric", "METRIC", "A result to print and draw, such as cost_usd or compactions."),
 ]
+AllowDiscards = Annotated[
+    bool,
+    Option("--allow-discards", help="Let a setting win though it throws far more away than the current one."),
+]
 
 
 def compare(
     scenarios: o.Scenarios,
     vary: o.Vary = None,
     metrics: Metrics = None,
+    allow_discards: AllowDiscards = False,
     overrides: o.Set = None,
     runs: o.Runs = None,
     turns: o.Turns = None,
@@ -46,6 +53,7 @@ def compare(
             loaded,
             vary or (),
             metrics=metrics or (),
+            allow_discards=allow_discards,
             engine=engine,
             jobs=jobs,
             scheduler=scheduler,
@@ -58,6 +66,7 @@ def sweep(
     scenario: o.Scenario,
     vary: o.Vary = None,
     metrics: Metrics = None,
+    allow_discards: AllowDiscards = False,
     overrides: o.Set = None,
     runs: o.Runs = None,
     turns: o.Turns = None,
@@ -84,6 +93,7 @@ def sweep(
             loaded,
             vary or (),
             metrics=metrics or (),
+            allow_discards=allow_discards,
             checkpoint=out,
             engine=engine,
             jobs=jobs,
@@ -163,6 +173,7 @@ def tune(
             "A limit that the best setting must meet, such as 'verbatim_turns>=8'.",
         ),
     ] = None,
+    allow_discards: AllowDiscards = False,
     max_runs: Annotated[
         int | None,
         o.flag("--max-runs", "N", "The most sessions to simulate to tell if a setting meets a limit."),
@@ -196,6 +207,7 @@ def tune(
             minimize=minimize,
             maximize=maximize,
             require=require or (),
+            allow_discards=allow_discards,
             max_runs=max_runs,
             engine=engine,
             jobs=jobs,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.analysis.experiments.space import Point
 from sim.analysis.experiments.sweep import Sweep
 from sim.analysis.statistics import Estimate, Values
 from sim.report.values import shown
@@ -52,8 +53,17 @@ def scales(found: Sweep) -> list[Scale]:
 
 def along(found: Sweep, name: str, scale: Scale, others: dict[str, Any]) -> Values:
     """Return a metric's mean, low and high along one key, with the others fixed; NaN where there is none."""
-    points = [tuple({**others, scale.key: value}[key] for key in found.space.keys) for value in scale.values]
+    points = _points(found, scale, others)
     return bands([found.finished.get(point, {}).get(name, Estimate()) for point in points])
+
+
+def failing(found: Sweep, scale: Scale, others: dict[str, Any]) -> Values:
+    """Say of each value of one key, with the others fixed, whether that setting fails a check."""
+    return np.array([bool(found.failures_at.get(point)) for point in _points(found, scale, others)])
+
+
+def _points(found: Sweep, scale: Scale, others: dict[str, Any]) -> list[Point]:
+    return [tuple({**others, scale.key: value}[key] for key in found.space.keys) for value in scale.values]
 
 
 def bands(estimates: Sequence[Estimate]) -> Values:

@@ -10,7 +10,7 @@ MEANINGS = {
     r"harness(es)?": "A harness is the program that runs the agent, such as Claude Code.",
     r"base": "The base is what every request carries: system prompt, tools and memory files.",
     r"trigger": "The trigger is the size of context at which compaction starts by itself.",
-    r"stall(s|ed)?": "A session stalls when it cannot make room and has to stop.",
+    r"stall(s|ed)?": "A session or a subagent stalls when it cannot make room and has to stop.",
     r"request too long": "The server refuses a request that is too long; the harness must make room and try again.",
     r"held word for word": "What is held word for word is not yet summarised or cleared, averaged over a session.",
     r"lost with no summary": "Tokens are lost with no summary when old messages are simply dropped to make room.",

@@ -57,9 +57,9 @@ def test_identical_scenarios_differ_by_exactly_nothing():
 
 
 def test_a_scenario_that_stalls_is_not_the_cheapest():
-    page = str(sim.compare({"Tiny": sim.load(STEADY, window="2K"), "Roomy": STEADY}))
-    assert "Roomy is the cheapest of those that never stall" in page
-    assert "Sessions stall with Tiny." in page
+    compared = sim.compare({"Tiny": sim.load(STEADY, window="2K"), "Roomy": STEADY}).to_dict()
+    assert compared["cheapest"] == "Roomy"
+    assert [failure["check"] for failure in compared["scenarios"][0]["failed_checks"]] == ["stalls"]
 
 
 def test_stalls_too_rare_to_explain_a_gap_do_not_hide_the_cheapest():
@@ -74,9 +74,9 @@ def test_stalls_too_rare_to_explain_a_gap_do_not_hide_the_cheapest():
         return str(sim.compare({"Tight": tight, "Roomy": roomy}, engine="simpy"))
 
     assert re.search(r"Tight is the cheapest, at .* a session, though 0\.\d\d% of sessions stall", beside(2))
-    assert "Roomy is the cheapest of those that never stall" in beside(1)
+    assert "Roomy is the cheapest once stalls are allowed for" in beside(1)
     swept = sim.sweep(tight, "window=10K,1M", metrics="cost_usd", engine="simpy")
-    assert "at every setting, though sessions stall at window=10K." in str(swept)
+    assert "at every setting, though there are stalls at window=10K." in str(swept)
     swept = sim.sweep(tight, ["window=10K,1M", "prices.multiplier=1,2"], metrics="cost_usd", engine="simpy")
     assert re.search(r"from \S+ at window=10K, \S+ \(where 0\.\d\d% of sessions stall\) to", str(swept))
 

@@ -93,4 +93,4 @@ def test_bars_keep_long_names_apart_and_mark_what_is_unknown():
 def test_the_front_is_drawn_even_if_nothing_qualifies():
     (front,) = sim.tune(STEADY, "window=2K,10K", require="cost_usd<=0").plot(panel="front").axes
     marks = [text.get_text() for text in front.get_legend().texts]
-    assert marks == ["Stalls", "Not within the limits", "Pareto front", "Current"]
+    assert marks == ["Leaves work undone", "Not within the limits", "Pareto front", "Current"]

@@ -139,8 +139,8 @@ def test_a_stalled_cell_is_not_given_as_the_cheapest():
     page = str(sim.sweep(STEADY, "window=2K,10K,20K", metrics="cost_usd"))
     answer = page.splitlines()[1]
     assert answer.count("window=2K") == 1
-    assert answer.endswith("at window=10K. That leaves out window=2K, where sessions stall.")
-    assert "Sessions stall at window=2K." in page
+    assert "at window=10K. window=2K is left out" in answer
+    assert "At window=2K, 100% of sessions stall" in page
 
 
 def test_varied_prices_are_not_called_list_prices():

@@ -99,11 +99,11 @@ def test_a_winner_that_is_allowed_to_stall_says_so():
 def test_if_every_policy_stalls_nothing_qualifies():
     result = sim.tune(STEADY, "window=2K,6K")
     assert result.best is None
-    assert "over 1% of sessions stall with each one tried" in str(result)
+    assert [miss["limit"] for miss in result.to_dict()["binding"]] == ["stall_rate<=1%"]
 
 
 def test_a_winner_that_discards_more_says_so():
-    result = sim.tune(sim.load(RANDOM, window="1M"), "policy.result_cap=off,500")
+    result = sim.tune(sim.load(RANDOM, window="1M"), "policy.result_cap=off,500", allow_discards=True)
     assert result.best == {"policy.result_cap": 500}
     assert result.to_dict()["discards_more"] == ["verbatim_tokens", "cut_tokens"]
     assert "The best setting forgets more than the current one" in str(result)

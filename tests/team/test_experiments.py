@@ -32,10 +32,7 @@ def test_a_sweep_gives_the_team_s_metrics_in_each_cell():
 def test_a_sweep_names_each_outcome_and_leaves_failures_out_of_its_headline():
     result = sim.sweep(TRIO, "limits.input=1K,6K,7K", metrics="peak_input_per_minute", **SIMPY)
     assert list(result.to_frame()["never_fits_rate"]) == [1, 0, 0]
-    assert "is 5.7K at 2 of the 3 settings. That leaves out limits.input=1K, where periods fail." in str(
-        result
-    )
-    assert str(result).count("100%: some calls never fit") == 1
+    assert "is 5.7K at 2 of the 3 settings. limits.input=1K is left out: some calls never fit" in str(result)
 
 
 def test_a_comparison_pairs_the_periods():
@@ -57,8 +54,8 @@ def test_a_comparison_pairs_the_periods():
 )
 def test_a_cheaper_team_that_fails_is_named_and_is_not_the_cheapest(change, said):
     page = str(sim.compare({"Small": sim.load(TRIO, {"team.people": 1, **change}), "Large": TRIO}, **SIMPY))
-    assert "Large is the cheapest of those that never fail" in page
-    assert f"With Small, {said}." in page
+    assert "Large is the cheapest of those that do the work" in page
+    assert f"Small is left out: {said}" in page
 
 
 @pytest.mark.parametrize(("clean", "failing"), [(9, 0.1), (39, 0)])
@@ -83,10 +80,10 @@ def test_a_team_that_fails_wins_only_if_the_goal_allows_it():
     vary, goal = "limits.input=1K,6K", {"minimize": "peak_input_per_minute", **SIMPY}
     result = sim.tune(TRIO, vary, **goal)
     assert result.best == {"limits.input": 6000}
-    assert "ruled out 1 with which over 1% of periods fail (some calls never fit)" in str(result)
+    assert "ruled out 1 (some calls never fit)" in str(result)
     allowed = sim.tune(TRIO, "limits.input=900,1K", require="failure_rate<=100%", **goal)
     assert "though some calls never fit in 100% of periods" in str(allowed)
-    assert "over 1% of periods fail with each one tried" in str(sim.tune(TRIO, "limits.input=900,1K", **goal))
+    assert sim.tune(TRIO, "limits.input=900,1K", **goal).best is None
 
 
 def test_sensitivity_gives_nothing_to_a_limit_that_is_never_reached():

@@ -6,10 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from sim.analysis import long_form, metrics
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import Failure, as_keys
+from sim.analysis.experiments.current import discarded_by
+from sim.analysis.experiments.ends import check_ends
 from sim.analysis.experiments.goal import exact
-from sim.analysis.experiments.subject import TEAMS, AnyCell, Results, Subject, subject_of
+from sim.analysis.experiments.space import Space
+from sim.analysis.experiments.subject import SPENDING, TEAMS, AnyCell, Results, Subject, subject_of
 from sim.analysis.simulation import Simulation
-from sim.analysis.stalls import Stall, stalls_behind
+from sim.analysis.stalls import Causes, causes_behind
 from sim.analysis.statistics import Estimate, is_clear
 from sim.errors import InputError
 from sim.runner.tasks import Compute
@@ -18,8 +23,6 @@ from sim.scenario.billing import Billing, caveats
 from sim.scenario.schema import Scenario
 
 MOST_SCENARIOS = 50
-MOST_UNDONE = 20
-"""Assumed: the work that a stall leaves undone would cost no more than so many mean sessions."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +40,15 @@ class TeamSide:
         return TEAMS.summarise(self.runs)
 
     @cached_property
-    def stalls(self) -> list[Stall]:
-        """The ways in which its sessions stalled, each with the keys to change."""
-        return stalls_behind(self.scenario, self.metrics["stall_rate"].mean, self.engine)
+    def causes(self) -> Causes:
+        """Why its sessions and subagents stalled, with the keys to change."""
+        return causes_behind(self.scenario, self.metrics, self.engine)
 
     def to_dict(self) -> dict[str, Any]:
         """Return its part of the document that `--json` prints."""
         return {
             "scenario": self.scenario.to_dict(),
-            "stalls": [stall.to_dict() for stall in self.stalls],
+            **self.causes.to_dict(),
             "metrics": metrics.as_plain(self.metrics),
         }
 
@@ -60,6 +63,9 @@ class Comparison:
     sides: list[Side]
     asked: Sequence[str] = ()
     """The metrics that the user chose to see, if any."""
+    spaces: Sequence[Space] = ()
+    """Those from which `--vary` made the scenarios. The first has the current setting, which is else the baseline."""
+    allows_discards: bool = False
 
     @property
     def subject(self) -> Subject:
@@ -99,14 +105,47 @@ class Comparison:
         """Whether every scenario was run on the same sessions, drawn from one workload or trace."""
         return len({side.cell.source for side in self.sides}) == 1
 
-    def failing(self, side: Side) -> float:
-        """Return the share of a scenario's sessions that stall, or of its periods that fail."""
-        return side.metrics[self.subject.failure].mean or 0
+    @cached_property
+    def _failures(self) -> dict[int, list[Failure]]:
+        settings = {number: side.metrics for number, side in enumerate(self.sides)}
+        spending = [self.spent, *(name for name in self.shown[:1] if name in SPENDING)]
+        failures = work.check_settings(
+            settings, spending, None if self.allows_discards else self._discarded_now
+        )
+        return {number: side.causes.with_cures(failures[number]) for number, side in enumerate(self.sides)}
+
+    def _discarded_now(self) -> float:
+        if self.spaces:
+            return discarded_by(self.spaces[0].scenario, self.sides[0].engine)
+        return work.share(self.sides[0].metrics, work.DISCARDS)
+
+    def failures_of(self, side: Side) -> list[Failure]:
+        """Return the checks that a scenario fails."""
+        return self._failures[self._number(side)]
+
+    def _number(self, side: Side) -> int:
+        return next(number for number, other in enumerate(self.sides) if other is side)
 
     @property
     def sound(self) -> list[Side]:
-        """The scenarios whose runs seldom or never stall or fail, so that their costs can be compared."""
-        return [side for side in self.sides if self.failing(side) <= metrics.RARE_STALLS]
+        """The scenarios that pass the checks, so that their costs can be compared."""
+        return [side for side in self.sides if not self.failures_of(side)]
+
+    @property
+    def left_out(self) -> list[Failure]:
+        """Why the other scenarios cannot be compared."""
+        by_cost = sorted(self.sides, key=self.spending)
+        named = ((side.scenario.name, self.failures_of(side)) for side in by_cost)
+        return work.left_out(named, withholds=not self.sound)
+
+    @property
+    def failures(self) -> list[Failure]:
+        """Why scenarios are left out, and whether the cheapest is only the end of a range."""
+        cheapest = self.cheapest()
+        if cheapest is None or len(self.spaces) != 1 or len(self.leaders(self.spent, self.by_cost)) > 1:
+            return self.left_out
+        (space,) = self.spaces
+        return [*self.left_out, *check_ends(space, space.grid()[self._number(cheapest)])]
 
     def spending(self, side: Side) -> float:
         """Return what a scenario's mean run costs, or its tokens if a model has no price."""
@@ -114,11 +153,16 @@ class Comparison:
 
     def cheapest(self) -> Side | None:
         """Return the sound scenario that costs least, once each stall is charged for the work it left undone."""
-        return min(
-            self.sound,
-            key=lambda side: self.spending(side) * (1 + MOST_UNDONE * (side.metrics["stall_rate"].mean or 0)),
-            default=None,
-        )
+        return min(self.sound, key=lambda side: work.charged(side.metrics, self.spent), default=None)
+
+    @property
+    def by_cost(self) -> list[Side]:
+        """The cheapest scenario and then its rivals. One that is cheaper only for its rare stalls is no rival."""
+        if (cheapest := self.cheapest()) is None:
+            return []
+        others = (side for side in self.sound if side is not cheapest)
+        rivals = (side for side in others if self.spending(side) >= self.spending(cheapest))
+        return [cheapest, *sorted(rivals, key=self.spending)]
 
     def leaders(self, name: str, ranked: Sequence[Side]) -> list[Side]:
         """Return the first of some scenarios, and those whose paired difference from it on a metric may be 0."""
@@ -127,14 +171,19 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
-        baseline, *others = self.sides
+        (baseline, *others), cheapest = self.sides, self.cheapest()
         return {
             "engine": baseline.engine,
             "runs": baseline.scenario.runs,
             "seed": baseline.scenario.seed,
             "same_sessions": self.same_sessions,
             **caveats(self._billings),
-            "scenarios": [{"name": side.scenario.name, **side.to_dict()} for side in self.sides],
+            **as_keys(self.failures),
+            "cheapest": cheapest and cheapest.scenario.name,
+            "scenarios": [
+                {"name": side.scenario.name, **side.to_dict(), **as_keys(self.failures_of(side))}
+                for side in self.sides
+            ],
             "differences": [
                 {
                     "name": side.scenario.name,
@@ -165,7 +214,7 @@ def check_count(scenarios: int) -> None:
         )
 
 
-def compare(scenarios: Sequence[Scenario], compute: Compute, asked: Sequence[str] = ()) -> Comparison:
+def sides_of(scenarios: Sequence[Scenario], compute: Compute) -> list[Side]:
     """Simulate several scenarios, all with the seed and the number of runs of the first."""
     check_count(len(scenarios))
     first, names = scenarios[0], [each.name for each in scenarios]
@@ -183,4 +232,4 @@ def compare(scenarios: Sequence[Scenario], compute: Compute, asked: Sequence[str
     cells = subject.cells_of(paired)
     side: Callable[..., Side] = TeamSide if subject is TEAMS else Simulation
     found = zip(paired, cells, subject.run_all(cells, compute), strict=True)
-    return Comparison([side(scenario, compute.engine, cell, runs) for scenario, cell, runs in found], asked)
+    return [side(scenario, compute.engine, cell, runs) for scenario, cell, runs in found]

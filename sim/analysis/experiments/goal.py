@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from sim.analysis.checks import work
 from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS, Subject
 from sim.analysis.metrics import spent
 from sim.analysis.statistics import Estimate
@@ -62,11 +63,13 @@ class Goal(NamedTuple):
     maximize: bool
     limits: tuple[Limit, ...]
     subject: Subject
+    allows_discards: bool = False
 
     @property
-    def allows_stalls(self) -> bool:
-        """Whether the user has said how many sessions may stall, or how many periods may fail."""
-        return self.subject.failure in (self.metric, *(limit.metric for limit in self.limits))
+    def allowed(self) -> set[str]:
+        """The checks that the user has lifted, or replaced with a limit of their own."""
+        own = work.allowed_by({self.metric, *(limit.metric for limit in self.limits)})
+        return own | {work.DISCARDS} if self.allows_discards else own
 
 
 def goal_of(

@@ -6,10 +6,14 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import Failure
 from sim.analysis.experiments import trials
 from sim.analysis.experiments.goal import Goal
 from sim.analysis.experiments.space import Axis, Point, Space
+from sim.analysis.experiments.subject import SPENDING
 from sim.analysis.experiments.trials import Trial
+from sim.analysis.metrics import spent
 from sim.runner.tasks import Compute
 
 COARSE_STEPS = {0: 2, 1: 21, 2: 11, 3: 5}  # by the number of ranges
@@ -54,15 +58,44 @@ class Search:
             gaps = [max(gap / parts, least) if gap else 0 for gap, least in zip(gaps, finest, strict=True)]
             self._try(list(self._neighbours(best.point, gaps, finest, parts)))
 
+    def failures(self, trial: Trial) -> list[Failure]:
+        """Return the checks that a trial fails, but for those that the goal lifts."""
+        allowed, shares = self.goal.allowed, trial.shares
+        failures = work.check_work(shares, allowed)
+        if work.DISCARDS in allowed or self._only_spends_more(trial):
+            return failures
+        return [*failures, *work.check_discards(shares, self.discarded_now)]
+
+    def _only_spends_more(self, trial: Trial) -> bool:
+        """Under the same policy, a larger window clears what a smaller one summarises, and saves nothing by that."""
+        if self.space.varies_policy:
+            return False
+        names = {spent(self.space.billings), self.goal.metric}.intersection(SPENDING)
+        return all((trial.mean(name) or 0) > (self.baseline.mean(name) or 0) for name in names)
+
+    @property
+    def discarded_now(self) -> float:
+        """The share of the tokens added that the unchanged scenario throws away."""
+        return work.share(self.baseline.shares, work.DISCARDS)
+
+    def is_sound(self, trial: Trial, most_runs: int) -> bool | None:
+        """Say whether a trial passes the checks, or return None if up to `most_runs` runs could show that."""
+        if not (failures := self.failures(trial)):
+            return True
+        in_doubt = all(work.may_be_chance(trial.shares, failure.check) for failure in failures)
+        return None if in_doubt and trial.count < most_runs else False
+
+    def qualifies(self, trial: Trial, most_runs: int) -> bool | None:
+        """Say whether a trial is sound and meets the limits, or return None if that is still in doubt."""
+        return trials.all_hold([self.is_sound(trial, most_runs), trial.meets(self.goal)])
+
     def sound(self) -> list[Trial]:
-        """Return the trials that are not ruled out for their stalls."""
-        return [
-            each for each in self.trials.values() if each.is_sound(self.goal, self.most_runs) is not False
-        ]
+        """Return the trials that no check has ruled out."""
+        return [trial for trial in self.trials.values() if self.is_sound(trial, self.most_runs) is not False]
 
     def verdict(self, trial: Trial) -> bool | None:
         """Say whether a trial may be chosen, or return None if that is still in doubt."""
-        return trial.point not in self.rejected and trial.qualifies(self.goal, self.most_runs)
+        return trial.point not in self.rejected and self.qualifies(trial, self.most_runs)
 
     def ranked(self) -> list[Trial]:
         """Return the trials that may win, best first.
@@ -74,7 +107,7 @@ class Search:
 
         def order(trial: Trial) -> tuple[Any, ...]:
             changes = sum(value != usual for value, usual in zip(trial.point, self._origin, strict=True))
-            stalls = trial.mean(self.space.subject.failure)
+            stalls = trial.mean(self.space.subject.failure), trial.mean("subagent_stalls")
             return scores[trial], stalls, changes, [_number(value) or 0 for value in trial.point]
 
         return sorted(scores, key=order)

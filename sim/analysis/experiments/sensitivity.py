@@ -3,15 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.analysis import long_form, metrics
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.experiments.space import Point, Space
 from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS
 from sim.analysis.experiments.unmeasured import cure, how_often
+from sim.analysis.stalls import Causes, causes_behind
 from sim.analysis.statistics import RESAMPLES, Estimate, Values, bootstrap_interval
 from sim.errors import InputError
 from sim.runner.tasks import Compute
@@ -45,9 +50,39 @@ class Sensitivity:
     """Those of `design`, one sample after another."""
     outcomes: dict[Point, Estimate]
     """The metric at each of them."""
-    stalling: float
-    """The share of the points at which some session stalled, or some period failed."""
+    shares: dict[Point, dict[str, Estimate]]
+    """What the checks on the work read, at each of them that left any undone. The others have nothing."""
     same_sessions: bool
+
+    @property
+    def stalling(self) -> float:
+        """The share of the points at which some session or subagent stalled, or some period failed."""
+        return sum(bool(work.troubles(shares)) for shares in self.shares.values()) / len(self.shares)
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """The checks that the points fail taken together, so that a key may seem to matter for the work it stops."""
+        if self.metric in work.MEASURES_OF_FAILURE:
+            return []
+        overall = {
+            shortfall.metric: Estimate(fmean(work.share(shares, check) for shares in self.shares.values()))
+            for check, shortfall in work.SHORTFALLS.items()
+        }
+        return work.demoted(work.check_work(overall), "Over the settings tried")
+
+    @property
+    def most_stalling(self) -> Point | None:
+        """The point at which most sessions and subagents stall, if they do so often enough to fail a check."""
+        if not any(failure.check in work.STALLS for failure in self.failures):
+            return None
+        return max(self.shares, key=lambda point: work.stalled(self.shares[point]))
+
+    @cached_property
+    def causes(self) -> Causes:
+        """Why sessions and subagents stall at `most_stalling`, with the keys to change."""
+        point = self.most_stalling
+        assert point is not None
+        return causes_behind(self.space.scenarios([point])[0], self.shares[point], self.engine)
 
     @property
     def values(self) -> Values:
@@ -56,6 +91,7 @@ class Sensitivity:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
+        worst = self.most_stalling
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
@@ -63,7 +99,9 @@ class Sensitivity:
             "metric": self.metric,
             "samples": self.samples,
             "vary": {axis.key: list(axis.values) for axis in self.space.axes},
+            **as_keys(self.failures),
             "stalling": self.stalling,
+            "most_stalling": worst and {"values": self.space.named(worst), **self.causes.to_dict()},
             "same_sessions": self.same_sessions,
             "indices": {key: metrics.as_plain(index._asdict()) for key, index in self.indices.items()},
         }
@@ -136,13 +174,13 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
     points = list(map(space.at, shares.tolist()))
     distinct = list(dict.fromkeys(points))
     subject = space.subject
-    cells, outcomes, stalling = subject.cells_of(space.scenarios(distinct)), {}, 0
+    cells, outcomes, undone = subject.cells_of(space.scenarios(distinct)), {}, {}
     # A mean over compactions may have a figure only by the luck of a few runs, so its cure must serve every point.
     is_over_compactions = subject is SESSIONS and ALL_METRICS[metric].of_states is None
     cadences = {}
     for index, runs in subject.run_cells(cells, compute):
         outcomes[distinct[index]] = subject.linearise(runs, metric).estimate
-        stalling += bool(subject.by_run(runs, subject.failure).any())
+        undone[distinct[index]] = subject.shares(runs) if subject.undone(runs).any() else {}
         if is_over_compactions or outcomes[distinct[index]].mean is None:
             cadences[distinct[index]] = metrics.summarise(runs, ("compactions", "stall_rate"))
     if unknown := [point for point in distinct if outcomes[point].mean is None]:
@@ -166,7 +204,7 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
         ranked,
         points,
         outcomes,
-        stalling / len(distinct),
+        undone,
         len({cell.source for cell in cells}) == 1,
     )
 

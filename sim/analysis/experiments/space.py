@@ -86,6 +86,11 @@ class Space:
         """Whether any axis changes the model or its prices."""
         return any(key.startswith(_PRICE_KEYS) for key in self.keys)
 
+    @property
+    def varies_policy(self) -> bool:
+        """Whether any axis changes how room is made: the policy, or a policy function and its parameters."""
+        return any(key.startswith(("policy", "params")) for key in self.keys)
+
     @cached_property
     def billings(self) -> list[Billing]:
         """The distinct models and prices that the points of the space have."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.analysis import metrics, statistics
+from sim.analysis.checks.work import METRIC_OF
 from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.statistics import Estimate, Linearised, Values
 from sim.analysis.team import metrics as team_metrics
@@ -21,6 +22,13 @@ from sim.scenario.schema import Scenario
 ALL_METRICS = TEAM_METRICS | METRICS
 """For a metric's label and unit, whichever it is measured on."""
 
+SPENDING = (
+    *("cost_usd", "total_tokens", "computed_tokens"),
+    *("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens"),
+    *("peak_requests_per_minute", "peak_input_per_minute", "peak_output_per_minute"),
+)
+"""The metrics of which less is a saving."""
+
 AnyCell = Cell | TeamCell
 Results = Any
 """The `Runs` of some sessions, or the table of some periods. Only their subject looks inside."""
@@ -31,10 +39,8 @@ class Subject:
     """How one kind of run is made, measured and spoken of."""
 
     run: str
-    fail: str
-    """The verb for a run whose figures cannot be taken at face value."""
     failure: str
-    """The metric that gives the share of such runs."""
+    """The metric that gives the share of runs whose figures cannot be taken at face value."""
     traded: str
     """The metric that is set against cost."""
     traded_sign: int
@@ -72,6 +78,19 @@ class Subject:
             return statistics.paired_shares(self.by_run(results, name), self.by_run(baseline, name))
         return statistics.paired(self.linearise(results, name), self.linearise(baseline, name))
 
+    def shares(self, results: Results) -> dict[str, Estimate]:
+        """Return the estimate of each metric that a check on the work reads."""
+        return {
+            name: self.linearise(results, name).estimate
+            for name in METRIC_OF.values()
+            if name in self.metrics
+        }
+
+    def undone(self, results: Results) -> Values:
+        """Say of each run whether it left work undone, if only that of a subagent."""
+        undone: Values = self.by_run(results, self.failure) | (self.by_run(results, "subagent_stalls") > 0)
+        return undone
+
     def headline(self, spent: str) -> tuple[str, ...]:
         """Give the usual metrics, with the metric `spent` in the place of the cost."""
         return tuple(spent if name == "cost_usd" else name for name in self.usual)
@@ -93,7 +112,6 @@ def _run_teams(cells: Iterable[TeamCell], compute: Compute) -> Iterator[tuple[in
 
 SESSIONS = Subject(
     run="session",
-    fail="stall",
     failure="stall_rate",
     traded="verbatim_tokens",
     traded_sign=1,
@@ -107,7 +125,6 @@ SESSIONS = Subject(
 )
 TEAMS = Subject(
     run="period",
-    fail="fail",
     failure="failure_rate",
     traded="peak_input_per_minute",
     traded_sign=-1,

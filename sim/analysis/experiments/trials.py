@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from sim.analysis.checks.work import METRIC_OF, SHORTFALLS, share
 from sim.analysis.experiments.goal import Goal, Limit, exact
 from sim.analysis.experiments.space import Point
 from sim.analysis.experiments.subject import AnyCell, Results, Subject
-from sim.analysis.metrics import RARE_STALLS
 from sim.analysis.statistics import Estimate
 from sim.runner.tasks import Compute
 
@@ -52,23 +52,15 @@ class Trial:
         return {name: self.estimate(name) for name in self.subject.metrics}
 
     @property
-    def stalls(self) -> float:
-        """The share of sessions that stalled or periods that failed, among all its runs."""
-        return self.estimate(self.subject.failure).mean or 0.0
+    def shares(self) -> dict[str, Estimate]:
+        """The estimate of each metric that a check on the work reads, from all the runs."""
+        return {name: self.estimate(name) for name in METRIC_OF.values() if name in self.subject.metrics}
 
-    def is_sound(self, goal: Goal, most_runs: int) -> bool | None:
-        """Say whether it stalls seldom enough to win, or return None if more runs could show that.
-
-        One stall in thirty sessions is over 1%, though it may be one in a thousand.
-        """
-        if goal.allows_stalls or self.stalls <= RARE_STALLS:
-            return True
-        may_be_rare = (self.estimate(self.subject.failure).low or 0) <= RARE_STALLS
-        return None if may_be_rare and self.count < most_runs else False
-
-    def qualifies(self, goal: Goal, most_runs: int) -> bool | None:
-        """Say whether it is sound and meets the limits, or return None if that is still in doubt."""
-        return _all([self.is_sound(goal, most_runs), self.meets(goal)])
+    @property
+    def undone(self) -> float:
+        """The shares of sessions and subagents that stalled and of periods over a limit, added up."""
+        shares = self.shares
+        return sum(share(shares, check) for check in SHORTFALLS)
 
     def holds(self, limit: Limit) -> bool | None:
         """Say whether the trial meets a limit, allowing for rare sessions, or return None if that is in doubt."""
@@ -76,11 +68,14 @@ class Trial:
 
     def meets(self, goal: Goal) -> bool | None:
         """Say whether the trial meets all of a goal's limits, or return None if that is still in doubt."""
-        return _all([self.holds(limit) for limit in goal.limits])
+        return all_hold([self.holds(limit) for limit in goal.limits])
 
 
-def _all(verdicts: Sequence[bool | None]) -> bool | None:
-    return False if False in verdicts else None if None in verdicts else True
+def all_hold(verdicts: Sequence[bool | None]) -> bool | None:
+    """Say whether all of some verdicts are true, or return None if that rests on one that is in doubt."""
+    if False in verdicts:
+        return False
+    return None if None in verdicts else True
 
 
 def begin(
@@ -108,18 +103,16 @@ def extend(subject: Subject, trials: Sequence[Trial], counts: Sequence[int], com
 def scores(trials: Sequence[Trial], goal: Goal) -> dict[Trial, float]:
     """Score each trial at which the goal's metric can be measured; lower is better.
 
-    A stalled session did less work, so it counts as the worst that the same session came to in any trial.
+    A session with a stall, if only of a subagent, counts as the worst that it came to in any trial.
     """
     sign = -1 if goal.maximize else 1
     found = {trial: sign * mean for trial in trials if (mean := trial.mean(goal.metric)) is not None}
-    if goal.metric not in _NOT_BY_SESSION and any(trial.stalls for trial in found):
+    if goal.metric not in _NOT_BY_SESSION and any(trial.undone for trial in found):
         values = {
             trial: sign * goal.subject.by_run(trial.common, goal.metric).astype(float) for trial in found
         }
         worst = np.max(list(values.values()), axis=0)
         for trial, own in values.items():
-            found[trial] = float(
-                np.where(goal.subject.by_run(trial.common, goal.subject.failure), worst, own).mean()
-            )
+            found[trial] = float(np.where(goal.subject.undone(trial.common), worst, own).mean())
     # Rounded, so that the order of a sum breaks no tie.
     return {trial: float(f"{value:.12g}") for trial, value in found.items()}

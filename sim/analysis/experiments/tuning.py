@@ -7,21 +7,26 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from sim import text
 from sim.analysis import long_form, metrics
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import Failure, as_keys
 from sim.analysis.doubt import in_doubt
 from sim.analysis.experiments import trials
+from sim.analysis.experiments.ends import check_ends
 from sim.analysis.experiments.goal import Goal, Limit
 from sim.analysis.experiments.search import Search
 from sim.analysis.experiments.space import Space
 from sim.analysis.experiments.subject import Subject
 from sim.analysis.experiments.trials import Trial
-from sim.analysis.metrics import RARE_STALLS
-from sim.analysis.stalls import Stall, stalls_behind
+from sim.analysis.stalls import Causes, causes_behind
 from sim.analysis.statistics import Estimate, is_clear
 from sim.errors import InputError
 from sim.runner.tasks import Compute
 from sim.scenario import limits
 from sim.scenario.billing import caveats
+from sim.scenario.schema import Scenario
+from sim.scenario.values import assignments
 
 FEWEST_RUNS = 16
 MOST_RUNS_UNASKED = 50_000
@@ -44,6 +49,8 @@ class Tuning:
     best: Trial | None
     """The winner on fresh sessions."""
     baseline: Trial
+    refused: Trial | None = None
+    """The last winner of the search on fresh sessions, if it failed a check there and none took its place."""
 
     @property
     def goal(self) -> Goal:
@@ -56,11 +63,6 @@ class Tuning:
     @property
     def subject(self) -> Subject:
         return self.space.subject
-
-    @cached_property
-    def no_stalls(self) -> Limit:
-        """The limit that holds unless the goal lifts it: no session stalls, or no period fails."""
-        return Limit(self.subject.failure, True, 0, "0")
 
     @property
     def spent(self) -> str:
@@ -136,7 +138,7 @@ class Tuning:
     @property
     def baseline_qualifies(self) -> bool:
         """Whether the unchanged scenario is sound and meets the limits, on the fresh sessions."""
-        return bool(self.baseline.qualifies(self.goal, self.baseline.count))
+        return bool(self.search.qualifies(self.baseline, self.baseline.count))
 
     @cached_property
     def front(self) -> list[Trial]:
@@ -151,7 +153,7 @@ class Tuning:
         pool = self.qualifying or self.search.ranked()
         front: list[Trial] = []
         for trial in sorted(pool, key=lambda each: (each.mean(self.spent), -merit(each))):
-            if trial.stalls <= RARE_STALLS and (not front or merit(trial) > merit(front[-1])):
+            if not work.check_work(trial.shares) and (not front or merit(trial) > merit(front[-1])):
                 front.append(trial)
         return front
 
@@ -163,34 +165,83 @@ class Tuning:
         """
         if self.best:
             return []
-        pool = self.search.ranked()
-        if not pool:
-            least = min(self.search.trials.values(), key=lambda trial: trial.stalls)
-            return (
-                [(self.no_stalls, least)]
-                if least.stalls > RARE_STALLS and not self.goal.allows_stalls
-                else []
-            )
+        if trial := self.nearest_unsound:
+            check = self.search.failures(trial)[0].check
+            bound = self.search.discarded_now + work.FAR_MORE if check == work.DISCARDS else work.RARE
+            return [(Limit(work.METRIC_OF[check], True, bound, text.percent(bound)), trial)]
+        if not (pool := self.search.ranked()):
+            return []
         unmet = [limit for limit in self.goal.limits if not any(each.holds(limit) for each in pool)]
         return [(limit, max(pool, key=_slack_on(limit))) for limit in unmet or self.goal.limits]
 
     @cached_property
-    def stalls(self) -> dict[str, list[Stall]]:
-        """The ways in which sessions stall under the "baseline", the "winner" and the "nearest" miss, where any do."""
-        nearest = next(
-            (trial for limit, trial in self.binding if limit.metric in ("stall_rate", "failure_rate")), None
+    def nearest_unsound(self) -> Trial | None:
+        """The trial that came nearest to passing the checks, if it is for those that there is no winner."""
+        if self.best:
+            return None
+        if self.search.sound():
+            return self.refused
+        return min(
+            self.search.trials.values(),
+            key=lambda trial: (trial.undone, work.share(trial.shares, work.DISCARDS)),
+        )
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """Why there is no winner, or else what makes the winner less than it seems."""
+        if nearest := self.nearest_unsound:
+            return work.left_out([self._failing(nearest)], withholds=True)
+        if self.best is None and self.binding:
+            unmet = " and ".join(str(limit) for limit, _ in self.binding)
+            return [Failure("limits", f"No setting that was tried is sure to meet {unmet}.", withholds=True)]
+        if self.best is None:
+            return [
+                Failure("unmeasured", f"{self.goal.metric} has no figure at any setting.", withholds=True)
+            ]
+        idle = [axis.key for axis in self.space.axes if set(axis.steps(2)) <= set(self.as_good[axis.key])]
+        return [
+            *work.left_out(map(self._failing, self._seemingly_better()), withholds=False),
+            *work.demoted(
+                work.check_work(self.baseline.shares, self.goal.allowed), "With the current setting"
+            ),
+            *check_ends(self.space, self.best.point, idle),
+        ]
+
+    def _failing(self, trial: Trial) -> tuple[str, list[Failure]]:
+        return assignments(self.space.named(trial.point)), self.search.failures(trial)
+
+    def _seemingly_better(self) -> list[Trial]:
+        """The other settings whose figure is better than the winner's, the best first."""
+        sign = -1 if self.goal.maximize else 1
+        scores = {
+            trial: sign * mean
+            for trial in self.search.trials.values()
+            if (mean := trial.mean(self.goal.metric)) is not None
+        }
+        assert self.winner is not None
+        better = [trial for trial in scores if scores[trial] < scores[self.winner]]
+        return sorted(
+            (trial for trial in better if trial.point != self.baseline.point), key=scores.__getitem__
+        )
+
+    @cached_property
+    def causes(self) -> dict[str, Causes]:
+        """Why sessions and subagents stall under the "baseline", the "winner" and the "nearest" miss, where any do."""
+        of_stalls = (trial for limit, trial in self.binding if limit.metric in work.MEASURES_OF_FAILURE)
+        sides = (
+            {"baseline": self.baseline, "winner": self.best}
+            if self.best
+            else {"nearest": next(of_stalls, None)}
         )
         return {
-            name: stalls_behind(
-                self.space.scenario if trial is self.baseline else self.space.scenarios([trial.point])[0],
-                share,
-                self.search.compute.engine,
-            )
-            for name, trial in (
-                {"baseline": self.baseline, "winner": self.best} if self.best else {"nearest": nearest}
-            ).items()
-            if trial and (share := trial.estimate("stall_rate").mean)
+            name: causes_behind(self.scenario_of(trial), trial.shares, self.search.compute.engine)
+            for name, trial in sides.items()
+            if trial and work.stalled(trial.shares)
         }
+
+    def scenario_of(self, trial: Trial) -> Scenario:
+        """Return the scenario that a trial simulates."""
+        return self.space.scenario if trial is self.baseline else self.space.scenarios([trial.point])[0]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
@@ -212,13 +263,17 @@ class Tuning:
             "engine": self.search.compute.engine,
             "maximize" if self.goal.maximize else "minimize": self.goal.metric,
             "require": [str(limit) for limit in self.goal.limits],
+            **as_keys(self.failures),
             "best": entry(self.best) if self.best else None,
             "baseline": entry(self.baseline),
             "differences": metrics.as_plain(self.changes),
             "as_good": self.as_good,
             "discards_more": self.discards_more,
             "binding": [{"limit": str(limit), "nearest": entry(trial)} for limit, trial in self.binding],
-            "stalls": {name: [stall.to_dict() for stall in found] for name, found in self.stalls.items()},
+            **{
+                key: {name: causes.to_dict()[key] for name, causes in self.causes.items()}
+                for key in ("stalls", "subagent_stalls")
+            },
             "front": [entry(trial, common=True) for trial in self.front],
         }
 
@@ -260,16 +315,17 @@ def tune(space: Space, goal: Goal, most_runs: int | None, compute: Compute) -> T
     search.settle_the_rest()
 
     # The winner was partly lucky, so only sessions that the search never saw can vouch for it.
-    seed = scenario.seed
+    seed, refused = scenario.seed, None
     while winner := search.best():
         seed += 1
         (best,) = trials.begin(space.subject, [winner.point], [winner.cell._replace(seed=seed)], compute)
-        while best.qualifies(goal, 3 * most_runs) is None and best.count < 3 * most_runs:
+        while search.qualifies(best, 3 * most_runs) is None and best.count < 3 * most_runs:
             trials.extend(space.subject, [best], [min(3 * most_runs, 3 * best.count)], compute)
-        if best.qualifies(goal, 3 * most_runs):
+        if search.qualifies(best, 3 * most_runs):
             return Tuning(search, winner, best, _baseline(search, seed, best.count))
+        refused = best if search.failures(best) else None
         _reject_with_all_nearer_the_edge(search, winner, best)
-    return Tuning(search, None, None, _baseline(search, seed + 1, scenario.runs))
+    return Tuning(search, None, None, _baseline(search, seed + 1, scenario.runs), refused)
 
 
 def _baseline(search: Search, seed: int, runs: int) -> Trial:

@@ -1,8 +1,11 @@
 """Whether a simulation meets the limits of `sim run --require`."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from sim.analysis.checks.failure import Failure
+from sim.analysis.checks.work import MEASURES_OF_FAILURE
 from sim.analysis.doubt import MOST_MISSED, NEGLIGIBLE, Tentative
 from sim.analysis.experiments.goal import Limit, exact
 from sim.analysis.experiments.subject import ALL_METRICS
@@ -15,11 +18,14 @@ MARGIN = 2
 
 
 class Verdict(NamedTuple):
-    """What the runs say of one limit. It is `unmeasured` if the metric has no mean or no interval."""
+    """What the runs say of one limit.
+
+    It is `unmeasured` if the metric has no mean or no interval, and `withheld` if it may hold only for stalls.
+    """
 
     limit: Limit
     estimate: Estimate
-    finding: Literal["holds", "fails", "unsure", "unmeasured"]
+    finding: Literal["holds", "fails", "unsure", "unmeasured", "withheld"]
     runs_needed: int | None = None
     """About how many runs in all would settle a limit that is `unsure`, if any number is likely to."""
 
@@ -35,14 +41,17 @@ class Verdict(NamedTuple):
         }
 
 
-def judge(limit: Limit, run: Simulation) -> Verdict:
-    """Return the verdict on one limit."""
+def judge(limit: Limit, run: Simulation, failures: Sequence[Failure]) -> Verdict:
+    """Return the verdict on one limit, for a run that failed these checks."""
     estimate = run.metrics[limit.metric]
     if run.cell.is_certain:
         estimate = exact(estimate)
     if None in estimate[:3]:
         return Verdict(limit, estimate, "unmeasured")
-    if (holds := limit.holds(estimate.widened())) is not None:
+    holds = limit.holds(estimate.widened())
+    if holds and failures and limit.metric not in MEASURES_OF_FAILURE:
+        return Verdict(limit, estimate, "withheld")
+    if holds is not None:
         return Verdict(limit, estimate, "holds" if holds else "fails")
     return Verdict(limit, estimate, "unsure", runs_to_tell(limit, estimate, run.scenario.runs))
 

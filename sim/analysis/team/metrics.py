@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.analysis import statistics
-from sim.analysis.metrics import METRICS, RARE_STALLS, Metric
+from sim.analysis.checks.work import RARE
+from sim.analysis.metrics import METRICS, Metric
 from sim.analysis.statistics import Estimate, Linearised, Values
 from sim.runner.period import PERIOD_OUTCOMES, Period
 
@@ -31,11 +32,21 @@ TEAM_METRICS = {
     "stalls": Metric("Stalled sessions", "count"),
     "days_played": Metric("Days played", "count"),
     "stall_rate": Metric("Sessions that stall", "share"),
+    **{name: METRICS[name] for name in ("subagents", "subagent_stalls", "subagent_stall_rate")},
+    "added_tokens": Metric("Tokens added", "tokens"),
+    "discarded_tokens": Metric("Tokens thrown away", "tokens"),
+    "discarded_share": METRICS["discarded_share"],
     "never_fits_rate": Metric("Periods with a call that never fits", "rate"),
     "queue_grows_rate": Metric("Periods whose queue only grows", "rate"),
     "spend_cap_rate": Metric("Periods that reach the spend cap", "rate"),
     "failure_rate": Metric("Periods that fail", "rate"),
 }
+SHARES = {
+    "stall_rate": ("stalls", "sessions"),
+    "subagent_stall_rate": ("subagent_stalls", "subagents"),
+    "discarded_share": ("discarded_tokens", "added_tokens"),
+}
+"""The metrics that are one sum as a share of another."""
 IF_UNSEEN = {"share": 0.01, "seconds": 60}
 """Assumed: the size, in a period that has it, of something that no period had. It sets the top of the interval."""
 
@@ -45,7 +56,7 @@ def _values(period: Period) -> dict[str, float]:
     return {
         **totals,
         "total_tokens": sum(totals[name] for name in _TOKENS),
-        "stall_rate": totals["stalls"] / max(1, totals["sessions"]),
+        **{name: totals[part] / max(1, totals[whole]) for name, (part, whole) in SHARES.items()},
         **{name: outcome in period.problems for name, outcome in PROBLEMS.items()},
         "failure_rate": bool(period.problems),
     }
@@ -57,15 +68,22 @@ def table(periods: Sequence[Period]) -> Values:
     return np.array([tuple(each[name] for name in TEAM_METRICS) for each in map(_values, periods)], fields)
 
 
-def column(periods: Values, name: str) -> Values:
-    """Return a metric's value in each period of a `table`.
+def stalling(periods: Values) -> Values:
+    """Say of each period of a `table` whether it fails for a stall, of a session or a subagent.
 
-    A stall fails its period only if stalls are common in the whole table, since one in a short period may be luck.
+    That takes stalls to be common in the whole table, since one in a short period may be luck.
     """
+    fails: Values = np.zeros(len(periods), bool)
+    for part, whole in (SHARES["stall_rate"], SHARES["subagent_stall_rate"]):
+        if periods[part].sum() > RARE * periods[whole].sum():
+            fails |= periods[part] > 0
+    return fails
+
+
+def column(periods: Values, name: str) -> Values:
+    """Return a metric's value in each period of a `table`."""
     values: Values = periods[name]
-    if name == "failure_rate" and periods["stalls"].sum() > RARE_STALLS * periods["sessions"].sum():
-        return values | (periods["stalls"] > 0)
-    return values
+    return values | stalling(periods) if name == "failure_rate" else values
 
 
 def by_run(periods: Sequence[Period], name: str) -> Values:
@@ -75,8 +93,9 @@ def by_run(periods: Sequence[Period], name: str) -> Values:
 
 def linearise(periods: Values, name: str) -> Linearised:
     """Estimate a metric from a `table`, with each period's pull on it. Percentiles are of single periods."""
-    if name == "stall_rate" and periods["stalls"].any():
-        return statistics.ratio_of(periods["stalls"], periods["sessions"])
+    if name in SHARES and periods[SHARES[name][0]].any():
+        part, whole = SHARES[name]
+        return statistics.share_of_sums(periods[part], periods[whole], if_unseen=1)
     values, unit = column(periods, name).astype(float), TEAM_METRICS[name].unit
     if np.isnan(values).any():  # the model has no price
         return Linearised(Estimate())

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from sim.analysis.checks.failure import Failure, as_keys, withheld
+from sim.analysis.checks.work import check_stalls
 from sim.analysis.metrics import as_plain
-from sim.analysis.stalls import Stall, stalls_behind
+from sim.analysis.stalls import Causes, causes_behind
 from sim.analysis.statistics import Estimate, Values, ratio_of
 from sim.analysis.team.budget import PersonDay, Range, person_day, range_of
 from sim.analysis.team.edge import rounded_up
-from sim.analysis.team.metrics import by_run, summarise
+from sim.analysis.team.metrics import by_run, stalling, summarise, table
 from sim.capacity.changes import Change, as_json
 from sim.errors import InputError
 from sim.runner.period import DAYS_A_MONTH, PERIOD_OUTCOMES, Period
@@ -61,8 +63,18 @@ class Plan:
 
     @property
     def outcome(self) -> str:
-        """The gravest problem that any period met, or "holds"."""
-        return next(iter(self.problems), "holds")
+        """The gravest problem of the limits that any period met, or else "stalls" or "holds"."""
+        return next(iter(self.problems), "stalls" if self.failures else "holds")
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """The checks that it fails. Stalls make the bill and the demand too low."""
+        return self.causes.with_cures(check_stalls(self.metrics))
+
+    @property
+    def withheld(self) -> str | None:
+        """Why there is no budget and no word on what limits will do, or None if there is."""
+        return withheld(self.failures)
 
     @property
     def is_priced(self) -> bool:
@@ -123,17 +135,16 @@ class Plan:
     @property
     def _enough_for_a_month(self) -> int | None:
         """A round sum over a dear month, and over every month that was played."""
-        if self.person_day is None or self.is_cut_short:
+        if self.person_day is None or self.is_cut_short or self.withheld:
             return None
         days = range(0, self.team.days, DAYS_A_MONTH)
         played = (period.costs[:, day : day + DAYS_A_MONTH].sum() for period in self.periods for day in days)
         return rounded_up(int(max(self.person_day.dear(self.team.people, DAYS_A_MONTH), *played)) + 1)
 
     @cached_property
-    def stalls(self) -> list[Stall]:
-        """The ways in which sessions stalled, each with the keys to change."""
-        share = self.totals("stalls").sum() / max(1, self.totals("sessions").sum())
-        return stalls_behind(self.scenario, float(share), self.engine)
+    def causes(self) -> Causes:
+        """Why sessions and subagents stalled, with the keys to change."""
+        return causes_behind(self.scenario, self.metrics, self.engine)
 
     def totals(self, name: str) -> Values:
         """Return one of the totals of every period."""
@@ -142,12 +153,12 @@ class Plan:
     def one_period(self, name: str) -> Range | None:
         """Return the range in which a total of one real period may fall, or None if it cannot be told."""
         values = self.totals(name)
-        return None if np.isnan(values).any() else range_of(values)
+        return None if self.withheld or self.is_cut_short or np.isnan(values).any() else range_of(values)
 
     @cached_property
     def active_day(self) -> Estimate:
         """The cost of a person on a day on which they start a session."""
-        if not self.is_priced:
+        if self.withheld or not self.is_priced:
             return Estimate()
         sums = np.array([period.costs.sum() for period in self.periods])
         counts = np.array([np.count_nonzero(period.costs) for period in self.periods])
@@ -169,7 +180,7 @@ class Plan:
     @property
     def variance_shares(self) -> dict[str, float] | None:
         """The share of the variance of a period's bill that each source gives, or None if there is none."""
-        if self.person_day is None:
+        if self.person_day is None or self.withheld:
             return None
         parts = self.person_day.variances(self.team.people, self.team.days)
         whole = sum(parts.values())
@@ -190,12 +201,13 @@ class Plan:
             "seed": self.scenario.seed,
             **caveats(derived.billings(self.scenario)),
             "limits": self.limits and plain(self.limits),
+            **as_keys(self.failures),
             "outcome": self.outcome,
             "problems": {
                 name: self.problems.get(name, 0) / len(self.periods) for name in PERIOD_OUTCOMES[1:]
             },
             "keys": {name: as_json(changes) for name, changes in self.keys.items()},
-            "stalls": [stall.to_dict() for stall in self.stalls],
+            **self.causes.to_dict(),
             "cap_day": self.cap_day,
             "cut_short": self.is_cut_short,
             "largest_call": self.largest_call,
@@ -213,8 +225,10 @@ class Plan:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a row for each period."""
+        stalls = stalling(table(self.periods))
         for run, period in enumerate(self.periods):
-            yield {"run": run, "outcome": period.outcome, **period.totals, "cap_day": period.cap_day or None}
+            outcome = "stalls" if stalls[run] and not period.problems else period.outcome
+            yield {"run": run, "outcome": outcome, **period.totals, "cap_day": period.cap_day or None}
 
 
 def _by_kind(values: Values) -> dict[str, float]:

@@ -32,14 +32,13 @@ def comparison(found: Comparison) -> Drawing:
     sides, shown = found.sides, found.shown
     # Wrapped, not cut: the names that --vary makes differ only at their ends.
     names = [
-        textwrap.fill(marked(label(side.scenario.name, 120), side.metrics, found.subject), 40)
-        for side in sides
+        textwrap.fill(marked(label(side.scenario.name, 120), found.failures_of(side)), 40) for side in sides
     ]
 
     def draw(name: str, axes: Axes, paired: bool = False) -> None:
         rows = found.differences if paired else [side.metrics for side in sides]
         estimates, unit = [row[name] for row in rows], ALL_METRICS[name].unit
-        colours = [GREY if found.failing(side) else themed(SKY) for side in sides[paired:]]
+        colours = [GREY if found.failures_of(side) else themed(SKY) for side in sides[paired:]]
         bars(axes, range(len(rows)), estimates, color=colours, capsize=3)
         for place, estimate in enumerate(estimates):
             if estimate.mean is None:
@@ -54,6 +53,10 @@ def comparison(found: Comparison) -> Drawing:
         in_unit(axes.xaxis, unit)
 
     height = 2 + (0.4 + 0.2 * max(name.count("\n") for name in names)) * len(sides)
+    longest = max(len(line) for name in names for line in name.split("\n"))
+    width = max(
+        13, 0.085 * longest + 3.3 * len(shown)
+    )  # so that the titles of the panels do not run together
     panel = partial(Panel, titles="xlabel", size=(7.5, height - 0.8))
     metrics = {name: ALL_METRICS[name].label for name in (*shown, *found.subject.metrics)}
     panels = {name: panel(title, partial(draw, name)) for name, title in metrics.items()}
@@ -62,7 +65,7 @@ def comparison(found: Comparison) -> Drawing:
         panels[f"{name}_difference"] = panel(change, partial(draw, name, paired=True))
     return Drawing(
         compare.answer(found),
-        (13, height),
+        (width, height),
         panels,
         lambda figure: figure.subplots(1, len(shown), sharey=True, squeeze=False)[0],
     )

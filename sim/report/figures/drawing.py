@@ -95,7 +95,7 @@ def _whole(drawing: Drawing) -> Figure:
         # Matplotlib's own wrapping reads dollar signs as mathematics, whatever the settings say.
         title = figure.suptitle("", x=0.01, ha="left")
         letters = int(figure.get_figwidth() * 112 / float(title.get_fontsize()))
-        title.set_text(textwrap.fill(label(drawing.title, 300), max(1, letters)))
+        title.set_text(textwrap.fill(label(drawing.title, 500), max(1, letters)))
         marks: dict[str, Artist] = {}
         for axes, panel in zip(drawing.arrange(figure), drawing.panels.values(), strict=False):
             axes.set_title(panel.title)

@@ -12,13 +12,14 @@ from sim.analysis.experiments.tuning import Tuning
 from sim.report.curves import bands, whiskers
 from sim.report.figures.drawing import Drawing, Panel, grid
 from sim.report.figures.style import in_unit, in_values_of, label, legend, themed
-from sim.report.pages.tune import answer, groups, trade
+from sim.report.pages.tune import DISCARDING, OUTSIDE, UNDONE, WITHIN, answer, groups, trade
 from sim.report.palette import BLUE, GREY, INK, ORANGE, RED, SKY
 
 STYLES: dict[str, dict[str, Any]] = {
-    **{name: {"marker": "x", "color": RED} for name in ("Stalls", "Fails")},
-    "Not within the limits": {"marker": "o", "color": GREY, "markerfacecolor": "none"},
-    "Within the limits": {"marker": "o", "color": SKY},
+    UNDONE: {"marker": "x", "color": RED},
+    DISCARDING: {"marker": "v", "color": RED, "markerfacecolor": "none"},
+    OUTSIDE: {"marker": "o", "color": GREY, "markerfacecolor": "none"},
+    WITHIN: {"marker": "o", "color": SKY},
     "Pareto front": {"marker": ".", "color": BLUE, "linestyle": "-"},
     "Current": {"marker": "s", "color": INK, "markersize": 7},
     "Best": {"marker": "*", "color": ORANGE, "markeredgecolor": INK, "markersize": 16, "zorder": 5},

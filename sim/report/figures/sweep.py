@@ -1,6 +1,5 @@
 """The figure of `sim sweep`: lines with bands, or heat maps."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from matplotlib.axis import Axis
 
 from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.experiments.sweep import Sweep
-from sim.report.curves import Scale, along, scales
+from sim.report.curves import Scale, along, failing, scales
 from sim.report.figures.drawing import Drawing, Panel, grid
 from sim.report.figures.style import (
     in_unit,
@@ -21,6 +20,7 @@ from sim.report.figures.style import (
     series_colour,
     themed,
 )
+from sim.report.pages.experiments import ways
 from sim.report.palette import INK
 from sim.report.values import assignments, tick
 
@@ -30,14 +30,15 @@ DODGE = 0.12
 STYLES = ("o-", "s--", "^-.", "D:")
 
 
-def drawing(found: Sweep, shown: Sequence[str]) -> Drawing:
+def drawing(found: Sweep) -> Drawing:
     """Describe a panel for each metric: lines, or a heat map if the second key has many values.
 
-    The whole figure has the metrics in `shown`. Any keys after the second are held at their first value.
+    The whole figure has the metrics to show. Any keys after the second are held at their first value.
     """
     across, *rest = sorted(
         scales(found), key=lambda scale: (not scale.numeric, len(scale.values) <= MOST_LINES)
     )
+    shown = found.shown
     fixed = {scale.key: scale.values[0] for scale in rest[1:]}
     notes = [f"at {assignments(fixed)}"] if fixed else []
     if not found.complete:
@@ -83,10 +84,9 @@ def _lines(
             axes.errorbar(
                 places, mean, np.abs([mean - low, high - mean]), fmt=STYLES[index][0], capsize=3, **style
             )
-        stalls = along(found, found.space.subject.failure, across, fixed | chosen)[0] > 0
-        if stalls.any():
+        if (fails := failing(found, across, fixed | chosen)).any():
             axes.plot(
-                places[stalls], mean[stalls], "x", color=themed(INK), markersize=8, label=_some_fail(found)
+                places[fails], mean[fails], "x", color=themed(INK), markersize=8, label=_some_fail(found)
             )
     in_unit(axes.yaxis, ALL_METRICS[name].unit)
     if across.numeric:
@@ -107,7 +107,7 @@ def _heat_map(axes: Axes, found: Sweep, name: str, across: Scale, up: Scale, fix
         axes.plot(
             [], [], "s", color=themed("white"), mec=themed(INK), mew=0.5, markersize=10, label="No figure"
         )
-    rows, columns = np.nonzero(means(found.space.subject.failure) > 0)
+    rows, columns = np.nonzero([failing(found, across, fixed | {up.key: value}) for value in up.values])
     if len(rows):
         axes.plot(
             columns,
@@ -125,7 +125,7 @@ def _heat_map(axes: Axes, found: Sweep, name: str, across: Scale, up: Scale, fix
 
 
 def _some_fail(found: Sweep) -> str:
-    return f"Some {found.space.subject.run}s {found.space.subject.fail}"
+    return f"No saving: {ways(found.failures)}"
 
 
 def _name_ticks(axis: Axis, scale: Scale, most: int) -> None:

@@ -4,8 +4,8 @@ from sim.analysis.experiments.comparison import Comparison
 from sim.analysis.experiments.subject import ALL_METRICS
 from sim.report.html.about import about
 from sim.report.html.drawing import bars
-from sim.report.html.parts import Report
-from sim.report.html.recipe import recipe
+from sim.report.html.parts import Recipe, Report
+from sim.report.html.recipe import recipe, vary_flags
 from sim.report.pages.experiments import marked
 from sim.report.palette import GREY, SKY
 
@@ -13,8 +13,8 @@ from sim.report.palette import GREY, SKY
 def report(found: Comparison) -> Report:
     """Build the report: bars for each scenario's main metrics, and for its differences from the first."""
     sides = found.sides
-    names = [marked(side.scenario.name, side.metrics, found.subject) for side in sides]
-    colours = [GREY if found.failing(side) else SKY for side in sides]
+    names = [marked(side.scenario.name, found.failures_of(side)) for side in sides]
+    colours = [GREY if found.failures_of(side) else SKY for side in sides]
     charts = [
         bars(
             ALL_METRICS[name].label,
@@ -34,5 +34,13 @@ def report(found: Comparison) -> Report:
             )
         )
     scenarios = [side.scenario for side in sides]
-    asked = [("--metric", name) for name in found.asked]
-    return Report(about(scenarios), charts, recipe("compare", scenarios, asked))
+    return Report(about(scenarios), charts, _recipe(found))
+
+
+def _recipe(found: Comparison) -> Recipe:
+    flags = [*(("--metric", name) for name in found.asked), ("--allow-discards", found.allows_discards)]
+    if not found.spaces:
+        return recipe("compare", [side.scenario for side in found.sides], flags)
+    # The checks need the current setting, which may be none of those compared.
+    first, unvaried = found.spaces[0], [space.scenario for space in found.spaces]
+    return recipe("compare", unvaried, [*vary_flags(first), *flags], first.axes)

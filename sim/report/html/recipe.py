@@ -83,9 +83,14 @@ def _preset_text(path: str) -> str:
 
 
 def command_line(words: Iterable[str], flags: Flags, paths: Paths) -> str:
-    """Return a `sim` command, quoted for a shell. A flag whose value is None is left out."""
-    given = (word for flag, value in flags if value is not None for word in (flag, paths.hide(str(value))))
-    return shlex.join(["sim", *words, *given])
+    """Return a `sim` command, quoted for a shell. A flag that is True stands alone; None or False is left out."""
+    line = ["sim", *words]
+    for flag, value in flags:
+        if value is True:
+            line.append(flag)
+        elif value is not None and value is not False:
+            line += [flag, paths.hide(str(value))]
+    return shlex.join(line)
 
 
 def vary_flags(space: Space) -> Flags:

@@ -1,10 +1,11 @@
 """The report of `sim sweep`: a slider for each key, and the curves that pass through the chosen cell."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 
 from sim import text
-from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS, Subject
+from sim.analysis.checks.failure import Failure
+from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.experiments.sweep import Sweep
 from sim.analysis.statistics import Estimate
 from sim.report.curves import Scale, scales
@@ -24,7 +25,7 @@ from sim.report.html.drawing import (
 from sim.report.html.parts import Chart, Paste, Reading, Report, Slider, Spec
 from sim.report.html.recipe import recipe, run_command, vary_flags
 from sim.report.pages.common import with_interval
-from sim.report.pages.experiments import troubles
+from sim.report.pages.experiments import ways
 from sim.report.palette import BLUE, GREY, SERIES
 from sim.report.values import assignments
 
@@ -34,10 +35,12 @@ SYMBOLS = ("circle", "square", "triangle-up", "diamond", "triangle-down", "penta
 
 Cells = dict[tuple[int, ...], dict[str, Estimate]]
 """By the stop of each slider."""
+Failing = dict[tuple[int, ...], list[Failure]]
+"""Likewise, the failed checks of the cells that have any."""
 
 
-def report(found: Sweep, names: Sequence[str]) -> Report:
-    """Build the report: a chart for each named metric, with sliders that choose a cell."""
+def report(found: Sweep) -> Report:
+    """Build the report: a chart for each metric to show, with sliders that choose a cell."""
     # The first goes across, the second makes the curves, and the others choose which curves are drawn.
     ordered = sorted(
         scales(found), key=lambda each: (len(each.values) == 1, not each.numeric, -len(each.values))
@@ -51,43 +54,49 @@ def report(found: Sweep, names: Sequence[str]) -> Report:
         for point in found.cells
     }
     cells = {at: found.cells[point] for at, point in points.items()}
-    subject = found.space.subject
-    flags = [*vary_flags(found.space), *(("--metric", name) for name in names if names != subject.usual)]
-    start = min(cells, key=lambda at: (bool(cells[at][subject.failure].mean), at))
+    failing = {at: failures for at, point in points.items() if (failures := found.failures_at[point])}
+    names = found.shown
+    flags = [
+        *vary_flags(found.space),
+        *(("--metric", name) for name in names if names != found.space.subject.usual),
+        ("--allow-discards", found.allows_discards),
+    ]
+    start = min(cells, key=lambda at: (at in failing, at))
     again = recipe("sweep", [found.space.scenario], flags, found.space.axes)
     caption = "To simulate these values alone, save scenario.yaml from the end of this report and run:"
     return Report(
         about([found.space.scenario], found.space.keys),
-        [_chart(cells, name, ordered, subject)._replace(wide=len(names) == 1) for name in names],
+        [_chart(cells, name, ordered, failing)._replace(wide=len(names) == 1) for name in names],
         again,
         [Slider(each.key, each.labels, stop) for each, stop in zip(ordered, start, strict=True)],
         {
             at: _reading(
-                cells[at], names, subject, Paste(caption, run_command(found.space, point, again.paths))
+                cells[at],
+                names,
+                failing.get(at, []),
+                Paste(caption, run_command(found.space, point, again.paths)),
             )
             for at, point in points.items()
         },
     )
 
 
-def _reading(cell: dict[str, Estimate], names: Sequence[str], subject: Subject, paste: Paste) -> Reading:
-    warning = ""
-    if share := cell[subject.failure].mean:
-        stalls = f"{text.percent(share)} of sessions stall here, and so do less work."
-        warning = stalls if subject is SESSIONS else f"Here {troubles(cell)}."
+def _reading(
+    cell: dict[str, Estimate], names: Sequence[str], failures: Sequence[Failure], paste: Paste
+) -> Reading:
     return Reading(
         {ALL_METRICS[name].label: with_interval(cell[name], ALL_METRICS[name].unit) for name in names},
-        warning,
+        " ".join(failure.cause for failure in failures),
         paste,
     )
 
 
-def _chart(cells: Cells, name: str, ordered: Sequence[Scale], subject: Subject) -> Chart:
+def _chart(cells: Cells, name: str, ordered: Sequence[Scale], failing: Failing) -> Chart:
     (label, unit, _), (across, *others) = ALL_METRICS[name], ordered
     traces = [
         each
         for at in product(*(range(len(scale.values)) for scale in others))
-        for each in _curve(cells, name, ordered, at, subject)
+        for each in _curve(cells, name, ordered, at, failing)
     ]
     frame = layout(
         key_axis(across),
@@ -97,13 +106,13 @@ def _chart(cells: Cells, name: str, ordered: Sequence[Scale], subject: Subject) 
     note = "with 95% intervals"
     if not any(cell[name].mean is not None for cell in cells.values()):
         note = "no figure; the notes say why"
-    elif any(cell[subject.failure].mean for cell in cells.values()):
-        note += f"; ✕ where {subject.run}s {subject.fail}"
+    elif failing:
+        note += f"; ✕ is no saving: {ways(chain.from_iterable(failing.values()))}"
     return Chart(label, traces, frame, note, cursor=across.places)
 
 
 def _curve(
-    cells: Cells, name: str, ordered: Sequence[Scale], at: tuple[int, ...], subject: Subject
+    cells: Cells, name: str, ordered: Sequence[Scale], at: tuple[int, ...], failing: Failing
 ) -> Iterator[Spec]:
     """Thin while it is one of the curves on show, and bold with its intervals once it is the chosen one."""
     unit, (across, *others) = ALL_METRICS[name].unit, ordered
@@ -131,7 +140,7 @@ def _curve(
         yield from (band(places, estimates, colour, when=chosen), bold)
     else:
         yield bold | {"error_y": error_bars(estimates, colour)}
-    if stalling := [stop for stop, cell in enumerate(row) if cell and cell[subject.failure].mean]:
-        x, y = [places[stop] for stop in stalling], [means[stop] for stop in stalling]
+    if fails := [stop for stop in range(len(row)) if (stop, *at) in failing]:
+        x, y = [places[stop] for stop in fails], [means[stop] for stop in fails]
         yield trace(x, y, mode="markers", marker=STALL | {"size": 7}, when=on_show)
         yield trace(x, y, mode="markers", marker=STALL, zorder=2, when=chosen)

@@ -13,7 +13,7 @@ from sim.report.palette import BLUE, RED, SKY
 def report(plan: Plan, target: float | None = None) -> Report:
     """Build the report: a chart for each bucket, and one of what a period may cost."""
     charts = [_demand(each, busiest(plan)) for each in demands(plan)]
-    if plan.is_priced and not plan.is_cut_short:
+    if plan.is_priced and not (plan.is_cut_short or plan.withheld):
         charts.append(_bills(plan))
     return Report(about([plan.scenario]), charts, recipe("team", [plan.scenario], [("--target", target)]))
 

@@ -13,16 +13,17 @@ from sim.report.html.drawing import axis, band, error_bars, key_axis, layout, pl
 from sim.report.html.parts import Chart, Paste, Reading, Report, Slider, Spec
 from sim.report.html.recipe import recipe, short_text, vary_flags
 from sim.report.pages.common import with_interval
-from sim.report.pages.tune import failing_group, groups, trade
+from sim.report.pages.tune import DISCARDING, OUTSIDE, UNDONE, WITHIN, groups, trade
 from sim.report.palette import BLUE, GREY, INK, ORANGE, RED, SKY
 from sim.report.values import assignments, shown
 from sim.scenario.loading import load
 
 MOST_KEYS = 3
 MARKERS: dict[str, Spec] = {
-    **{name: {"symbol": "x", "color": RED, "size": 8} for name in ("Stalls", "Fails")},
-    "Not within the limits": {"symbol": "circle-open", "color": GREY, "size": 8},
-    "Within the limits": {"symbol": "circle", "color": SKY, "size": 8},
+    UNDONE: {"symbol": "x", "color": RED, "size": 8},
+    DISCARDING: {"symbol": "triangle-down-open", "color": RED, "size": 8},
+    OUTSIDE: {"symbol": "circle-open", "color": GREY, "size": 8},
+    WITHIN: {"symbol": "circle", "color": SKY, "size": 8},
     "Current": {"symbol": "square", "color": INK, "size": 9},
     "Best": {"symbol": "star", "color": ORANGE, "size": 16, "line": {"color": INK, "width": 1}},
 }
@@ -51,6 +52,7 @@ def report(found: Tuning, max_runs: int | None) -> Report:
         *vary_flags(found.space),
         ("--maximize" if goal.maximize else "--minimize", goal.metric),
         *(("--require", limit) for limit in goal.limits),
+        ("--allow-discards", goal.allows_discards),
         ("--max-runs", max_runs),
     ]
     again = recipe("tune", [found.space.scenario], flags, found.space.axes)
@@ -69,15 +71,18 @@ def report(found: Tuning, max_runs: int | None) -> Report:
                 )
                 for name in (goal.metric, *limited, *found.subject.headline(found.spent))
             },
-            {
-                "Within the limits": "",
-                failing_group(found): f"{found.subject.run.capitalize()}s {found.subject.fail}.",
-            }.get(verdicts[trial], f"{verdicts[trial]}."),
+            _warning(found, trial, verdicts[trial]),
             Paste(caption, short_text(scenarios[stop], again.paths)),
         )
         for stop, trial in enumerate(trials)
     }
     return Report(about([found.space.scenario], keys), charts, again, [slider], readings)
+
+
+def _warning(found: Tuning, trial: Trial, group: str) -> str:
+    if group == OUTSIDE:
+        return f"{OUTSIDE}."
+    return " ".join(failure.cause for failure in found.search.failures(trial))
 
 
 def _order(value: Any) -> tuple[int, float, str]:

@@ -1,7 +1,7 @@
 """Phrases that several pages share."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from sim import text
@@ -12,8 +12,9 @@ from sim.scenario.schema import Scenario
 from sim.scenario.units import level_in
 
 if TYPE_CHECKING:
+    from sim.analysis.checks.failure import Failure
     from sim.analysis.experiments.space import Space
-    from sim.analysis.stalls import Stall
+    from sim.analysis.stalls import Causes
     from sim.analysis.statistics import Estimate
     from sim.capacity.setup import Setup
 
@@ -68,18 +69,27 @@ def describe_preset(scenario: Scenario) -> list[str]:
     ]
 
 
-def describe_stall(stall: "Stall", who: str = "of sessions") -> str:
-    """Say how many stall in one way, when, why, and what to change. `who` is like "of subagents"."""
-    return f"{text.percent(stall.share)} {who} stall near turn {int(stall.median_turn) + 1}: {stall.message}."
+def describe_causes(causes: "Causes", where: str = "") -> list[str]:
+    """Say of each way in which sessions or subagents stall how many do, when, why, and what to change.
+
+    `where` is like "With window=64K".
+    """
+    opening = f"{where}, " if where else ""
+    said = []
+    for who, stalls in causes._asdict().items():
+        # One cause can end in several outcomes, which a reader need not tell apart.
+        for message in dict.fromkeys(stall.message for stall in stalls):
+            alike = [stall for stall in stalls if stall.message == message]
+            share, turn = sum(stall.share for stall in alike), int(alike[0].median_turn) + 1
+            said.append(f"{opening}{text.percent(share)} of {who} stall near turn {turn}: {message}.")
+    return said or [
+        "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
+    ]
 
 
-def describe_causes(stalls: Sequence["Stall"], where: str = "") -> list[str]:
-    """Explain the stalls that a team or an experiment had. `where` is like "With window=64K"."""
-    if not stalls:
-        return [
-            "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
-        ]
-    return [f"{where}{', ' * bool(where)}{describe_stall(stall)}" for stall in stalls]
+def headline(answer: str, failures: Iterable["Failure"]) -> str:
+    """Follow an answer with the cause of each check that it failed."""
+    return " ".join([answer, *(failure.cause for failure in failures)])
 
 
 def ask_for_runs(names: Sequence[str]) -> list[str]:

@@ -3,21 +3,28 @@
 from collections.abc import Sequence
 
 from sim import text
+from sim.analysis.checks import work
 from sim.analysis.experiments.comparison import Comparison, Side
 from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS, TEAMS
 from sim.analysis.experiments.unmeasured import cure, how_often
 from sim.report.page import Page, PageItem, Table
-from sim.report.pages.common import ask_for_runs, change, describe_causes, describe_prices, with_interval
+from sim.report.pages.common import (
+    ask_for_runs,
+    change,
+    describe_causes,
+    describe_prices,
+    headline,
+    with_interval,
+)
 from sim.report.pages.experiments import (
     capital,
     change_or_chance,
     describe_period,
     heading,
+    how_to_allow,
     lacks_a_figure,
     quoted,
     stacked,
-    stall_warning,
-    troubles,
 )
 
 SHOWN = {
@@ -55,6 +62,8 @@ def page(found: Comparison) -> Page:
     if in_full and not found.asked:
         cost = SHOWN[subject].index("cost_usd")
         shown = tuple(dict.fromkeys([*SHOWN[subject][:cost], found.spent, *SHOWN[subject][cost:]]))
+    if in_full:
+        shown = tuple(dict.fromkeys([*shown, *(work.METRIC_OF[failure.check] for failure in found.left_out)]))
     blocks: list[PageItem] = [
         *_one_model(found),
         _by_metric(found, shown) if in_full else _by_scenario(found),
@@ -69,17 +78,13 @@ def page(found: Comparison) -> Page:
         blocks.append(
             f"A dash means that there is no figure. With {worst.scenario.name}, {cure(worst.scenario, worst.metrics)}."
         )
-    if failing := [side for side in found.sides if found.failing(side)]:
-        blocks.append(stall_warning(f"with {_names(failing)}", subject))
     for side in found.sides:
-        if (
-            subject is TEAMS
-            and (trouble := troubles(side.metrics))
-            and (found.failing(side) or not side.stalls)
-        ):
-            blocks.append(f"With {side.scenario.name}, {trouble}.")
-        if side.metrics["stall_rate"].mean:
-            blocks += describe_causes(side.stalls, f"With {side.scenario.name}")
+        if any(work.share(side.metrics, check) for check in work.LIMITS):
+            trouble = work.troubles(side.metrics)
+            blocks.append(f"With {side.scenario.name}, {trouble}. `sim team` names the limit to raise.")
+        if work.stalled(side.metrics):
+            blocks += describe_causes(side.causes, f"With {side.scenario.name}")
+    blocks += how_to_allow(found.failures)
     blocks += ask_for_runs(
         [name for name in shown if any(side.metrics[name].needs_more_runs for side in found.sides)]
     )
@@ -94,20 +99,25 @@ def page(found: Comparison) -> Page:
 
 
 def answer(found: Comparison) -> str:
-    """Return the headline: which scenario leads on cost, or on the first metric asked for, if one clearly does."""
-    subject, name, cheapest = found.subject, _main(found), found.cheapest()
+    """Return the headline: which scenario leads on cost, or on the first metric asked for, and which are left out."""
+    name = _main(found)
+    if name in work.MEASURES_OF_FAILURE:
+        return _extremes(found, name, found.sides)
     if name != found.spent:
-        return _extremes(found, name)
-    if cheapest is None:
-        return f"{subject.run.capitalize()}s {subject.fail} in every scenario, so their costs cannot be compared."
-    # One that is cheaper only for its stalls is no rival.
-    rivals = [side for side in found.sound if found.spending(side) >= found.spending(cheapest)]
-    ranked = [cheapest, *sorted((side for side in rivals if side is not cheapest), key=found.spending)]
+        return headline(_extremes(found, name, found.sound), found.left_out)
+    if not found.sound:
+        return headline("No scenario can be called the cheapest.", found.failures)
+    return headline(_cheapest(found), found.failures)
+
+
+def _cheapest(found: Comparison) -> str:
+    subject, name, ranked = found.subject, found.spent, found.by_cost
+    cheapest = ranked[0]
     among = ""
-    if len(ranked) < len(found.sides):
-        among = f" of those that never {subject.fail}"
-        if found.failing(cheapest):
-            among = f" once {subject.run}s that {subject.fail} are allowed for"
+    if len(ranked) < len(found.sound):
+        among = " once stalls are allowed for"
+    elif len(ranked) < len(found.sides):
+        among = " of those that do the work"
     unit, tied = ALL_METRICS[name].unit, found.leaders(name, ranked)
     least = "the cheapest" if name == "cost_usd" else "the lightest on tokens"
     each = f"{text.amount(found.spending(cheapest), unit)}{' tokens' * (unit == 'tokens')} a {subject.run}"
@@ -115,7 +125,7 @@ def answer(found: Comparison) -> str:
         said = f"No scenario is clearly {least}{among}: {_tie(found, name, tied, each)}."
     else:
         said = f"{cheapest.scenario.name} is {least}{among}, at {each}"
-        if trouble := troubles(cheapest.metrics):
+        if trouble := work.troubles(cheapest.metrics):
             said += f", though {trouble}"
         if len(ranked) > 1:
             gap = text.amount(found.difference(name, ranked[1], cheapest).mean, unit)
@@ -158,25 +168,15 @@ def _tie(found: Comparison, name: str, tied: Sequence[Side], amount: str) -> str
     return f"{_names(tied)} differ by no more than chance, at about {amount}. More --runs may tell them apart"
 
 
-def _extremes(found: Comparison, name: str) -> str:
-    """Name the lowest and the highest, as either may be the better one."""
-    subject, unit = found.subject, ALL_METRICS[name].unit
-    known = [side for side in found.sides if side.metrics[name].mean is not None]
-    sound = [side for side in known if side in found.sound or name in (subject.failure, "stall_rate")]
-    left_out = [
-        f" {said} {_names(sides)}."
-        for said, sides in (
-            ("There is no figure for", [side for side in found.sides if side not in known]),
-            (
-                f"{subject.run.capitalize()}s {subject.fail} with",
-                [side for side in known if side not in sound],
-            ),
-        )
-        if sides
-    ]
-    if len(sound) < 2:
-        return f"{capital(quoted(name))} cannot be compared.{''.join(left_out)}"
-    lowest, highest = (found.leaders(name, _ranked(sound, name, sign)) for sign in (1, -1))
+def _extremes(found: Comparison, name: str, sides: Sequence[Side]) -> str:
+    """Name the lowest and the highest of some scenarios, as either may be the better one."""
+    unit = ALL_METRICS[name].unit
+    known = [side for side in sides if side.metrics[name].mean is not None]
+    unknown = [side for side in sides if side.metrics[name].mean is None]
+    no_figure = f" There is no figure for {_names(unknown)}." if unknown else ""
+    if len(known) < 2:
+        return f"{capital(quoted(name))} cannot be compared.{no_figure}"
+    lowest, highest = (found.leaders(name, _ranked(known, name, sign)) for sign in (1, -1))
     low, high = (text.amount(sides[0].metrics[name].mean, unit) for sides in (lowest, highest))
     if any(side in highest for side in lowest):
         said = f"No scenario clearly leads on {quoted(name)}: {_tie(found, name, max(lowest, highest, key=len), low)}"
@@ -185,7 +185,7 @@ def _extremes(found: Comparison, name: str) -> str:
             f"{capital(quoted(name))} is lowest with {_names(lowest)}, at {low}, "
             f"and highest with {_names(highest)}, at {high}"
         )
-    return f"{said}.{''.join(left_out)}"
+    return f"{said}.{no_figure}"
 
 
 def _difference(found: Comparison, side: int, name: str) -> str:

@@ -2,23 +2,18 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from sim import text
+from sim.analysis.checks.failure import Failure
+from sim.analysis.checks.work import DISCARDS, LABELS
 from sim.analysis.experiments.space import Space
-from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS, Subject
-from sim.analysis.metrics import RARE_STALLS
+from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.statistics import Estimate, is_clear
-from sim.analysis.team.metrics import PROBLEMS
 from sim.report.pages.common import change, describe
 from sim.scenario.schema import Scenario
 
 WIDEST_HEADING = 13
-OUTCOMES = {
-    "never_fits": "some calls never fit",
-    "queue_grows": "the queue only grows",
-    "spend_cap": "the spend cap is reached",
-}
 
 
 def describe_experiment(space: Space) -> str:
@@ -66,36 +61,19 @@ def describe_period(scenario: Scenario) -> list[str]:
     return ["A period is one run of the whole team through all of its working days."] if scenario.team else []
 
 
-def stall_warning(where: str, subject: Subject) -> str:
-    """Return a warning that sessions stall or periods fail `where`, such as "at 2 settings"."""
-    if subject is SESSIONS:
-        return f"Sessions stall {where}. A stalled session costs less only because it did less work."
-    return (
-        f"Periods fail {where}. A period fails if the rate limits or the spend cap do not hold, or if it has a "
-        f"stall and over {text.percent(RARE_STALLS)} of all sessions stall. Its cost may be for less work. "
-        "`sim team` names the limit to raise."
-    )
-
-
-def troubles(found: Mapping[str, Estimate]) -> str:
-    """Say in a clause how often a team's limits do not hold, and how many sessions stall, if any do."""
-    said = [
-        f"{OUTCOMES[outcome]} in {text.percent(share)} of periods"
-        for name, outcome in PROBLEMS.items()
-        if name in found and (share := found[name].mean)
+def how_to_allow(failures: Iterable[Failure]) -> list[str]:
+    """Return a note on how to let a setting win that throws far more away, if one was left out for that."""
+    if not any(failure.check == DISCARDS for failure in failures):
+        return []
+    return [
+        "The simulated agent never misses what is cut, cleared or dropped, but a real one may. "
+        "If you know that yours does not, add --allow-discards."
     ]
-    if share := found["stall_rate"].mean:
-        said.append(f"{text.percent(share)} of sessions stall")
-    return " and ".join(said)
 
 
-def failures(found: Mapping[str, Estimate], subject: Subject) -> str:
-    """Name the ways in which runs fail, as "some calls never fit, stalls", or nothing if none does."""
-    if not found[subject.failure].mean:
-        return ""
-    named = [OUTCOMES[outcome] for name, outcome in PROBLEMS.items() if name in found and found[name].mean]
-    many = (found["stall_rate"].mean or 0) > RARE_STALLS
-    return ", ".join([*named, "stalls"] if many or not named else named)
+def ways(failures: Iterable[Failure]) -> str:
+    """Name some failed checks briefly, as "some calls never fit, sessions stall"."""
+    return ", ".join(dict.fromkeys(LABELS[failure.check] for failure in failures))
 
 
 def lacks_a_figure(found: Mapping[str, Estimate], names: Iterable[str]) -> bool:
@@ -103,7 +81,6 @@ def lacks_a_figure(found: Mapping[str, Estimate], names: Iterable[str]) -> bool:
     return any(found[name].mean is None and ALL_METRICS[name].unit != "usd" for name in names)
 
 
-def marked(name: str, found: Mapping[str, Estimate], subject: Subject) -> str:
-    """Return a scenario's name for a chart, followed by the ways in which its runs fail."""
-    ways = failures(found, subject)
-    return f"{name} ({ways})" if ways else name
+def marked(name: str, failures: Sequence[Failure]) -> str:
+    """Return a scenario's name for a chart, followed by the checks that it fails."""
+    return f"{name} ({ways(failures)})" if failures else name

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from sim import text
+from sim.analysis.checks.failure import withheld
+from sim.analysis.checks.work import troubles
 from sim.analysis.doubt import in_doubt
 from sim.analysis.experiments.unmeasured import cure
 from sim.analysis.metrics import METRICS
@@ -13,10 +15,11 @@ from sim.report.pages.common import (
     again_after,
     ask_for_runs,
     describe,
+    describe_causes,
     describe_lines,
     describe_preset,
     describe_prices,
-    describe_stall,
+    headline,
     whole_turns,
 )
 
@@ -45,7 +48,7 @@ SECTIONS = {
         "subagents",
         "subagent_requests",
         "subagent_compactions",
-        "subagent_stalls",
+        "subagent_stall_rate",
         "subagent_cost_usd",
     ),
     "Risk": ("stall_rate", "overflow_rate"),
@@ -55,6 +58,7 @@ SECTIONS = {
         "lost_tokens",
         "cleared_tokens",
         "cut_tokens",
+        "discarded_share",
         "beyond_effective",
     ),
 }
@@ -107,27 +111,27 @@ def answer(run: Simulation) -> str:
         )
     else:
         said = f"{text.percent(run.never_compacted)} of sessions end before they compact."
-    stalled = run.metrics["stall_rate"].mean
-    if stalled:
-        return f"{said} {text.percent(stalled)} of sessions stall."
-    cost = run.metrics["cost_usd"].mean
-    return f"{said} The mean cost of a session is {text.dollars(cost)}." if cost else said
+    failures, cost = run.failures(), run.metrics["cost_usd"].mean
+    if failures:
+        at_least = f" The work of a session costs more than {text.dollars(cost)}." if cost else ""
+        return headline(said, failures) + ("" if withheld(failures) else at_least)
+    if cost:
+        said += f" The mean cost of a session is {text.dollars(cost)}."
+    return f"{said} {rare}." if (rare := troubles(run.metrics)) else said
 
 
 def notes(run: Simulation, doubtful: Sequence[str]) -> list[str]:
     """Return the notes under the table: why sessions stall, what the figures leave out, and the prices used."""
-    said = [describe_stall(stall) for stall in run.stalls]
-    said += [describe_stall(stall, "of subagents") for stall in run.subagent_stalls]
+    said = describe_causes(run.causes) if any(run.causes) else []
     if run.scenario.team:
         said.append("Each run here is one session, with no rate limits. `sim team` plays the whole team.")
     if run.scenario.workload.trace:
         rest = "apply only to the subagents" if run.scenario.subagents else "play no part"
         said.append(f"The trace is the whole workload, so turns and the keys for sizes and times {rest}.")
-    if run.metrics["subagent_stalls"].mean:
-        guess = "" if run.subagent_stalls else " Try a larger subagents.window or a smaller subagents.base."
-        said.append(f"A subagent that stalls reports nothing.{guess}")
-    if run.stalls:
-        said.append("A stalled session costs less only because it did less work.")
+    if run.metrics["subagent_stalls"].mean and not run.subagent_stalls:
+        said.append(
+            "For the subagents that stall, try a larger subagents.window or a smaller subagents.base."
+        )
     said += ask_for_runs(doubtful)
     if 0 < run.never_compacted < 1:
         never = text.percent(run.never_compacted)

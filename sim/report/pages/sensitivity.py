@@ -1,11 +1,12 @@
 """The page of `sim sensitivity`."""
 
 from sim import text
-from sim.analysis.experiments.sensitivity import Sensitivity
+from sim.analysis.experiments.sensitivity import MOST_NAMED, Sensitivity
 from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.statistics import Estimate
 from sim.report.page import Page, PageItem, Table
-from sim.report.pages.experiments import capital, describe_experiment, describe_period, quoted, stall_warning
+from sim.report.pages.common import describe_causes, headline
+from sim.report.pages.experiments import capital, describe_experiment, describe_period, quoted
 from sim.report.values import assignments, listed
 from sim.scenario.billing import notes
 
@@ -44,16 +45,23 @@ def page(found: Sensitivity) -> Page:
         blocks.append(
             "The keys that hardly matter are left out of the table; --out and --json give them all."
         )
-    if found.stalling:
-        blocks.append(
-            stall_warning(f"at {text.percent(found.stalling)} of the settings tried", found.space.subject)
-        )
+    if worst := found.most_stalling:
+        values = found.space.named(worst)
+        where = f"At {assignments(values)}, where" if len(values) <= MOST_NAMED else "Where"
+        blocks += describe_causes(found.causes, f"{where} most do")
     blocks += [*describe_period(found.space.scenario), *notes(found.space.billings)]
     return Page(describe_experiment(found.space), answer(found), blocks)
 
 
 def answer(found: Sensitivity) -> str:
     """Return the headline: which key matters most, if one clearly does, and how many hardly matter."""
+    if not found.failures:
+        return _ranking(found)
+    stalls = headline("These figures count undone work as a saving.", found.failures)
+    return f"{stalls} Narrow the ranges before you trust this: {_ranking(found)}"
+
+
+def _ranking(found: Sensitivity) -> str:
     (key, top), *others = found.indices.items()
     metric = quoted(found.metric)
     if not top.total.mean:
@@ -78,7 +86,7 @@ def answer(found: Sensitivity) -> str:
 def _direction(found: Sensitivity) -> list[str]:
     """Say which way the key that matters most moves the metric, as a share of variance has no sign."""
     key, top = next(iter(found.indices.items()))
-    if not top.total.mean:
+    if not top.total.mean or found.failures:
         return []
     low, high = (
         assignments({key: found.space.named(found.points[index])[key]})

@@ -4,46 +4,45 @@ import re
 from collections.abc import Sequence
 
 from sim import text
+from sim.analysis.checks import work
+from sim.analysis.checks.failure import withheld
 from sim.analysis.experiments.space import Point
-from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS
+from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.experiments.sweep import Sweep
 from sim.analysis.experiments.unmeasured import cure, how_often
-from sim.analysis.metrics import RARE_STALLS
 from sim.report.page import Page, PageItem, Table
-from sim.report.pages.common import ask_for_runs, describe_causes, describe_varied_prices, with_interval
+from sim.report.pages.common import (
+    ask_for_runs,
+    describe_causes,
+    describe_varied_prices,
+    headline,
+    with_interval,
+)
 from sim.report.pages.experiments import (
     WIDEST_HEADING,
-    capital,
     describe_experiment,
     describe_period,
-    failures,
     heading,
+    how_to_allow,
     lacks_a_figure,
     quoted,
-    stall_warning,
-    troubles,
 )
 from sim.report.values import assignments, shown
 
 MOST_ROWS = 60
 
 
-def page(found: Sweep, names: Sequence[str]) -> Page:
-    """Build the page: a row for each setting, with the named metrics."""
-    keys, cells, subject = found.space.keys, found.cells, found.space.subject
-    stalling = [point for point, cell in cells.items() if cell[subject.failure].mean]
-    headline = answer(found, _first_that_moves(found, names))
-    names = list(dict.fromkeys([*names, "stall_rate"] if stalling and subject is SESSIONS else names))
+def page(found: Sweep) -> Page:
+    """Build the page: a row for each setting, with the metrics to show and the shares of any work left undone."""
+    keys, cells = found.space.keys, found.cells
+    checks = [check for check in work.STALLS if any(work.share(cell, check) for cell in cells.values())]
+    checks += [failure.check for failure in found.failures]
+    names = list(dict.fromkeys([*found.shown, *(work.METRIC_OF[check] for check in checks)]))
     columns = [heading(name) for name in names]
     rows = [
         [*map(shown, keys, point), *(with_interval(cell[name], ALL_METRICS[name].unit) for name in names)]
         for point, cell in list(cells.items())[:MOST_ROWS]
     ]
-    if stalling and subject is not SESSIONS:
-        columns.append(heading(subject.failure))
-        for row, cell in zip(rows, cells.values(), strict=False):
-            share = cell[subject.failure].mean
-            row.append(f"{text.percent(share)}: {failures(cell, subject)}" if share else "none")
     blocks: list[PageItem] = [Table([*map(_key_heading, keys), *columns], rows, len(keys))]
     if len(cells) > MOST_ROWS:
         blocks.append(
@@ -53,14 +52,15 @@ def page(found: Sweep, names: Sequence[str]) -> Page:
         blocks.append(f"Interrupted: {len(cells):,} of {len(found.points):,} settings were finished.")
     if unknown := [point for point, cell in cells.items() if lacks_a_figure(cell, names)]:
         # One at which sessions stall is explained below.
-        point = min(unknown, key=lambda each: (_fails(found, each), how_often(cells[each])))
+        point = min(unknown, key=lambda each: (bool(found.failures_at[each]), how_often(cells[each])))
         why = cure(found.space.scenarios([point])[0], cells[point], keys)
         blocks.append(f"A dash means that there is no figure. At {_where(found, [point])}, {why}.")
-    if stalling:
-        blocks.append(stall_warning(f"at {_where(found, stalling)}", subject))
     if worst := found.most_stalling:
-        most = ", where most do" * (len(stalling) > 1 and subject is SESSIONS)
-        blocks += describe_causes(found.stalls, f"At {_where(found, [worst])}{most}")
+        most = ", where most do" if sum(work.stalled(cell) > 0 for cell in cells.values()) > 1 else ""
+        blocks += describe_causes(found.causes, f"At {_where(found, [worst])}{most}")
+    if any(failure.check in work.LIMITS for failure in found.failures):
+        blocks.append("`sim team` names the limit to raise.")
+    blocks += how_to_allow(found.failures)
     blocks += ask_for_runs(
         [name for name in names if any(cell[name].needs_more_runs for cell in cells.values())]
     )
@@ -70,11 +70,11 @@ def page(found: Sweep, names: Sequence[str]) -> Page:
         describe_varied_prices(found.space),
     ]
     blocks.append(" ".join(notes).strip())
-    return Page(describe_experiment(found.space), headline, blocks)
+    return Page(describe_experiment(found.space), answer(found), blocks)
 
 
-def _first_that_moves(found: Sweep, names: Sequence[str]) -> str:
-    known = [name for name in names if _means(found, name)] or names
+def _first_that_moves(found: Sweep) -> str:
+    known = [name for name in found.shown if _means(found, name)] or found.shown
     return next((name for name in known if len(set(_means(found, name).values())) > 1), known[0])
 
 
@@ -88,15 +88,14 @@ def _key_heading(key: str) -> str:
     return "\n".join(lines)
 
 
-def _fails(found: Sweep, point: Point) -> bool:
-    return (found.finished[point][found.space.subject.failure].mean or 0) > RARE_STALLS
-
-
 def _means(found: Sweep, name: str) -> dict[Point, float]:
-    """The figures that a headline may use. Those lowered by stalls count only if there are no others."""
-    known = {point: mean for point, cell in found.cells.items() if (mean := cell[name].mean) is not None}
-    sound = {point: mean for point, mean in known.items() if not _fails(found, point)}
-    return sound if sound and name not in (found.space.subject.failure, "stall_rate") else known
+    """The figures that a headline may use: those of the settings that pass the checks."""
+    return {
+        point: mean
+        for point, cell in found.cells.items()
+        if (mean := cell[name].mean) is not None
+        and (name in work.MEASURES_OF_FAILURE or not found.failures_at[point])
+    }
 
 
 def _where(found: Sweep, points: Sequence[Point]) -> str:
@@ -107,34 +106,38 @@ def _where(found: Sweep, points: Sequence[Point]) -> str:
     return f"{len(points):,} of the {len(found.points):,} settings"
 
 
-def answer(found: Sweep, name: str) -> str:
+def answer(found: Sweep) -> str:
     """Return the headline: the lowest and the highest value of a metric, and the settings that it leaves out."""
-    unit, subject, means = ALL_METRICS[name].unit, found.space.subject, _means(found, name)
+    name = _first_that_moves(found)
+    if name in work.MEASURES_OF_FAILURE:
+        said = _span(found, name)
+    elif withheld(found.failures):
+        said = headline("No setting does the work, so none can be called the cheapest.", found.failures)
+    else:
+        said = headline(_span(found, name), found.failures)
+    return said if found.complete else f"{said} The sweep was not finished."
+
+
+def _span(found: Sweep, name: str) -> str:
+    unit, means = ALL_METRICS[name].unit, _means(found, name)
     unknown = [point for point, cell in found.cells.items() if cell[name].mean is None]
     if not means:
         return f"There is no figure for {quoted(name)} at {_where(found, unknown).replace('every ', 'any ')}."
-    is_of_failures = name in (subject.failure, "stall_rate")
-    ends = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
-    low, high = (text.amount(means[point], unit) for point in ends)
+
+    def at(point: Point) -> str:
+        trouble = "" if name in work.MEASURES_OF_FAILURE else work.troubles(found.finished[point])
+        return f"{_where(found, [point])} (where {trouble})" if trouble else _where(found, [point])
+
+    lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    low, high = (text.amount(means[point], unit) for point in (lowest, highest))
     if low == high:
-        about = "about " * (len(set(means.values())) > 1)
+        about = "about " if len(set(means.values())) > 1 else ""
         said = f"is {about}{low} at {_where(found, list(means))}"
-        if (
-            failing := [point for point in means if found.finished[point][subject.failure].mean]
-        ) and not is_of_failures:
-            said += f", though {subject.run}s {subject.fail} at {_where(found, failing)}"
+        stalling = [point for point in means if work.stalled(found.finished[point])]
+        if stalling and name not in work.MEASURES_OF_FAILURE:
+            said += f", though there are stalls at {_where(found, stalling)}"
     else:
-        trouble = ("" if is_of_failures else troubles(found.finished[point]) for point in ends)
-        first, last = (
-            f"{_where(found, [point])}{f' (where {each})' if each else ''}"
-            for point, each in zip(ends, trouble, strict=True)
-        )
-        said = f"runs from {low} at {first} to {high} at {last}"
-    sentences = [f"{capital(quoted(name))}{f' of a {subject.run}' * (name == 'cost_usd')} {said}."]
-    if left_out := [point for point in found.cells if point not in means and point not in unknown]:
-        sentences.append(f"That leaves out {_where(found, left_out)}, where {subject.run}s {subject.fail}.")
-    if unknown:
-        sentences.append(f"It has no figure at {_where(found, unknown)}.")
-    if not found.complete:
-        sentences.append("The sweep was not finished.")
-    return " ".join(sentences)
+        said = f"runs from {low} at {at(lowest)} to {high} at {at(highest)}"
+    what = f"The cost of a {found.space.subject.run}" if name == "cost_usd" else quoted(name)
+    no_figure = f" It has no figure at {_where(found, unknown)}." if unknown else ""
+    return f"{what} {said}.{no_figure}"

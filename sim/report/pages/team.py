@@ -1,17 +1,21 @@
 """The page of `sim team`."""
 
 from sim import text
+from sim.analysis.checks.work import stalled
 from sim.analysis.team.budget import FEWEST_RUNS
 from sim.analysis.team.metrics import TEAM_METRICS
 from sim.analysis.team.plan import KINDS, Plan
 from sim.capacity.changes import clause, sentence
 from sim.report.page import Page, PageItem, Table
-from sim.report.pages.common import describe_causes, describe_prices
+from sim.report.pages.common import describe_causes, describe_prices, headline
 from sim.runner.period import DAYS_A_MONTH
 from sim.scenario.team import Limits
 
 COUNTED = {"requests": "requests", "input": "input tokens", "output": "output tokens"}
-LEFT_OUT = ("calls", "throttled_calls", "total_tokens", "stalls", "stall_rate", "days_played")
+LEFT_OUT = (
+    *("calls", "throttled_calls", "total_tokens", "days_played"),
+    *("stalls", "subagents", "subagent_stalls", "added_tokens", "discarded_tokens", "discarded_share"),
+)
 """The metrics that the table does without, beside the rates of problems, which the headline gives."""
 HOW_FAR = "--target 1% finds how far"
 SOURCES = {
@@ -24,18 +28,15 @@ SOURCES = {
 def page(plan: Plan) -> Page:
     """Build the page: the bill and whether the limits hold, then the figures and how far to trust them."""
     blocks: list[PageItem] = [
+        *(describe_causes(plan.causes) if stalled(plan.metrics) else []),
         *(_explain(plan)[name] for name in plan.problems),
         *_budget(plan),
-        _usage(plan),
+        *([] if plan.withheld else [_usage(plan)]),
         _table(plan),
     ]
     blocks += [describe_limits(plan.limits)] if plan.limits else []
     if "waits" in plan.keys and "queue_grows" not in plan.problems:
         blocks.append(f"For fewer calls to wait, {clause(plan.keys['waits'])}; {HOW_FAR}.")
-    if plan.totals("stalls").any():
-        stalled = text.percent(plan.totals("stalls").sum() / plan.totals("sessions").sum())
-        blocks.append(f"{stalled} of sessions stall in all, and so cost less than their work would.")
-        blocks += describe_causes(plan.stalls)
     return Page(title(plan), answer(plan), [*blocks, *_spread(plan), describe_prices(plan.scenario)])
 
 
@@ -61,6 +62,11 @@ def title(plan: Plan) -> str:
 def answer(plan: Plan) -> str:
     """Return the headline: what the period will cost, and whether the limits hold."""
     period = f"{text.plural(plan.team.days, 'working day')} of {people(plan.team.people)}"
+    if plan.withheld:
+        said = headline(
+            f"There is no budget for {period}, and no word on what limits they need.", plan.failures
+        )
+        return f"{said} {_verdict(plan)}" if plan.problems else said
     if plan.is_cut_short:
         cost = f"The work of {period} cannot be done, so its cost is not known."
     elif plan.is_priced and 0 < plan.problems.get("queue_grows", 0) < len(plan.periods):
@@ -68,10 +74,11 @@ def answer(plan: Plan) -> str:
         least, most = (text.dollars(end(plan.totals("cost_usd"))) for end in (min, max))
         cost = f"{period} will cost anything from {least} to {most}."
     elif plan.is_priced:
-        cost = f"{period} will cost about {text.dollars(plan.totals('cost_usd').mean())}."
+        about = "more than" if plan.failures else "about"
+        cost = f"{period} will cost {about} {text.dollars(plan.totals('cost_usd').mean())}."
     else:
         cost = f"The cost of {period} is not known, as the model has no price."
-    return " ".join([cost, _verdict(plan), *_unreached_cap(plan)])
+    return " ".join([headline(cost, plan.failures), _verdict(plan), *_unreached_cap(plan)])
 
 
 def _verdict(plan: Plan) -> str:
@@ -85,10 +92,13 @@ def _verdict(plan: Plan) -> str:
     if problems := [named[name] + _how_often(plan, count) for name, count in plan.problems.items()]:
         return f"The limits do not hold: {', and '.join(problems)}."
     if not (share := plan.metrics["throttled_share"].mean):
+        if plan.failures:
+            return "No call had to wait, but the undone work would add to the demand."
         return "The limits hold: no call to the model had to wait."
     wait = text.duration(plan.totals("limit_wait_s").sum() / plan.totals("throttled_calls").sum())
+    through = "" if plan.failures else "The limits let all the work through, but "
     return (
-        f"The limits let all the work through, but {_share(share)} of calls wait, for {wait} on average, "
+        f"{through}{_share(share)} of calls wait, for {wait} on average, "
         f"mostly for the limit on {COUNTED[plan.tightest]}."
     )
 
@@ -127,7 +137,7 @@ def _explain(plan: Plan) -> dict[str, str]:
 
 def _budget(plan: Plan) -> list[str]:
     """Say what range one real period may cost, and what a person costs."""
-    if not plan.is_priced or plan.is_cut_short:
+    if not plan.is_priced or plan.is_cut_short or plan.withheld:
         return []
     cost, day = plan.metrics["cost_usd"], plan.active_day.mean
     if found := plan.one_period("cost_usd"):
@@ -171,7 +181,9 @@ def _table(plan: Plan) -> Table:
                 text.span(found.low, found.high, unit) if found else "",
             ]
         )
-    shown = 4 if len(plan.periods) >= FEWEST_RUNS else 3 if len(plan.periods) > 1 else 2
+    shown = 3 if len(plan.periods) > 1 else 2
+    if plan.one_period("sessions"):
+        shown += 1
     return Table(("", "mean", "95% interval", "one real period")[:shown], [row[:shown] for row in rows])
 
 
@@ -206,6 +218,8 @@ def _usage(plan: Plan) -> str:
 
 def _spread(plan: Plan) -> list[str]:
     """Say what makes one period differ most from another."""
+    if plan.withheld:
+        return []
     team, said = plan.team, []
     if shares := plan.variance_shares:
         first, *rest = sorted(shares, key=shares.__getitem__, reverse=True)

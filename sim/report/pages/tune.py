@@ -1,19 +1,20 @@
 """The page of `sim tune`."""
 
 from sim import text
+from sim.analysis.checks import work
 from sim.analysis.experiments.goal import Limit
 from sim.analysis.experiments.subject import ALL_METRICS, SESSIONS
 from sim.analysis.experiments.trials import Trial
 from sim.analysis.experiments.tuning import Tuning
 from sim.analysis.experiments.unmeasured import cure, how_often
 from sim.analysis.experiments.verdicts import runs_to_tell
-from sim.analysis.metrics import RARE_STALLS
 from sim.analysis.statistics import is_clear
 from sim.report.page import Page, PageItem, Table, Verbatim
 from sim.report.pages.common import (
     ask_for_runs,
     describe_causes,
     describe_varied_prices,
+    headline,
     with_interval,
 )
 from sim.report.pages.experiments import (
@@ -21,12 +22,12 @@ from sim.report.pages.experiments import (
     change_or_chance,
     describe_experiment,
     describe_period,
-    failures,
     heading,
+    how_to_allow,
     lacks_a_figure,
     quoted,
     stacked,
-    troubles,
+    ways,
 )
 from sim.report.pages.verdicts import how_to_tell
 from sim.report.scenario_text import lines_to_paste
@@ -34,14 +35,18 @@ from sim.report.values import assignments, listed, set_flags, shown
 
 MOST_OF_THE_FRONT = 6
 WIDEST_LABEL = 20
+NOTICEABLE = 0.01
+UNDONE, DISCARDING = "Leaves work undone", "Throws far more away"
+OUTSIDE, WITHIN = "Not within the limits", "Within the limits"
 SIDES = {"baseline": "current setting", "winner": "best setting", "nearest": "nearest setting"}
 
 
 def page(found: Tuning) -> Page:
     """Build the page: the best setting beside the current one, or the nearest misses, and then the search."""
     blocks = _check(found) if found.best else [_miss(found, limit, trial) for limit, trial in found.binding]
-    for name, stalls in found.stalls.items():
-        blocks += describe_causes(stalls, f"With the {SIDES[name]}")
+    for name, causes in found.causes.items():
+        blocks += describe_causes(causes, f"With the {SIDES[name]}")
+    blocks += how_to_allow(found.failures)
     notes = " ".join([*describe_period(found.space.scenario), describe_varied_prices(found.space)]).strip()
     return Page(
         describe_experiment(found.space),
@@ -52,25 +57,34 @@ def page(found: Tuning) -> Page:
 
 def answer(found: Tuning) -> str:
     """Return the headline: the best values and what they give, or why nothing qualifies."""
-    goal, subject, best = found.goal, found.subject, found.best
-    if best is None:
-        if not found.binding:
-            why = _cure(found, max(found.search.sound(), key=lambda trial: how_often(trial.summary())))
-            return f"No setting can be chosen: {quoted(goal.metric)} has no figure, because {why}."
-        if found.binding[0][0] is found.no_stalls:
-            return (
-                f"No setting can be chosen: over {text.percent(RARE_STALLS)} of {subject.run}s "
-                f"{subject.fail} with each one tried."
-            )
-        return f"No setting that was tried is sure to meet {' and '.join(str(limit) for limit, _ in found.binding)}."
+    if found.best:
+        return headline(" ".join([_winner(found, found.best), *_discards(found, found.best)]), found.failures)
+    if found.nearest_unsound:
+        return headline("No setting can be chosen.", found.failures)
+    if found.binding:
+        return " ".join(failure.cause for failure in found.failures)
+    why = _cure(found, max(found.search.sound(), key=lambda trial: how_often(trial.summary())))
+    return f"No setting can be chosen: {quoted(found.goal.metric)} has no figure, because {why}."
+
+
+def _discards(found: Tuning, best: Trial) -> list[str]:
+    """Say how much the winner throws away, if a reader would notice that it is more."""
+    new, old = (work.share(trial.shares, work.DISCARDS) for trial in (best, found.baseline))
+    if new - old < NOTICEABLE:
+        return []
+    return [f"It throws away {text.percent(new)} of tokens, against {text.percent(old)} now."]
+
+
+def _winner(found: Tuning, best: Trial) -> str:
+    goal, subject = found.goal, found.subject
     unit, difference = ALL_METRICS[goal.metric].unit, found.changes[goal.metric]
     new, old = (text.amount(trial.estimate(goal.metric).mean, unit) for trial in (best, found.baseline))
     said = (
         f"The best setting {'that meets your limits ' * bool(goal.limits)}is "
         f"{assignments(found.space.named(best.point))}"
     )
-    if best.stalls:
-        said += f", though {troubles(best.summary())}"
+    if trouble := work.troubles(best.shares):
+        said += f", though {trouble}"
     metric, each = quoted(goal.metric), f" a {subject.run}" * (unit == "usd")
     if best.point == found.baseline.point:
         return f"{said}. The scenario has that already, and {metric} is {new}{each}."
@@ -105,19 +119,17 @@ def trade(found: Tuning) -> str:
     )
 
 
-def failing_group(found: Tuning) -> str:
-    """Name the group of policies under which sessions stall or periods fail."""
-    return f"{found.subject.fail.capitalize()}s"
-
-
 def groups(found: Tuning) -> dict[str, list[Trial]]:
-    """Group the policies that were tried into those that stall, miss the limits and meet them."""
+    """Group the policies that were tried into those that fail a check, miss the limits and meet them."""
     sound, qualifying = set(found.search.sound()), set(found.qualifying)
-    failing = failing_group(found)
-    grouped: dict[str, list[Trial]] = {failing: [], "Not within the limits": [], "Within the limits": []}
+    grouped: dict[str, list[Trial]] = {UNDONE: [], DISCARDING: [], OUTSIDE: [], WITHIN: []}
     for trial in found.search.trials.values():
-        missed = "Not within the limits" if trial in sound else failing
-        grouped["Within the limits" if trial in qualifying else missed].append(trial)
+        if trial in sound:
+            grouped[WITHIN if trial in qualifying else OUTSIDE].append(trial)
+        elif found.search.failures(trial)[0].check == work.DISCARDS:
+            grouped[DISCARDING].append(trial)
+        else:
+            grouped[UNDONE].append(trial)
     return {name: trials for name, trials in grouped.items() if trials}
 
 
@@ -145,9 +157,6 @@ def _check(found: Tuning) -> list[PageItem]:
     for verdict, said in ((False, "does not meet"), (None, "is not sure to meet")):
         if unmet := [str(each) for each in goal.limits if baseline.holds(each) is verdict]:
             blocks.append(f"The current setting {said} {' or '.join(unmet)}.")
-    for side, trial in (("current", baseline), ("best", best)):
-        if trouble := troubles(trial.summary()):
-            blocks.append(f"With the {side} setting, {trouble}, so its cost may be for less work.")
     if unknown := [trial for trial in (baseline, best) if lacks_a_figure(trial.summary(), names)]:
         why = _cure(found, min(unknown, key=lambda trial: how_often(trial.summary())))
         blocks.append(f"A dash means that there is no figure, because {why}.")
@@ -158,9 +167,7 @@ def _check(found: Tuning) -> list[PageItem]:
 
 
 def _cure(found: Tuning, trial: Trial) -> str:
-    space = found.space
-    scenario = space.scenario if trial is found.baseline else space.scenarios([trial.point])[0]
-    return cure(scenario, trial.summary(), space.keys)
+    return cure(found.scenario_of(trial), trial.summary(), found.space.keys)
 
 
 def _miss(found: Tuning, limit: Limit, trial: Trial) -> PageItem:
@@ -168,11 +175,8 @@ def _miss(found: Tuning, limit: Limit, trial: Trial) -> PageItem:
     where = assignments(found.space.named(trial.point))
     if estimate.mean is None:
         return f"{capital(quoted(limit.metric))} has no figure at {where}, because {_cure(found, trial)}."
-    if limit is found.no_stalls:
-        advice = (
-            f"To accept that some {subject.run}s {subject.fail}, say how many, "
-            f"as in --require '{limit.metric}<=5%'."
-        )
+    if trial is found.nearest_unsound:
+        advice = f"To accept that, give a limit of your own with --require '{limit.metric}<=X'."
     elif trial.holds(limit) is None:
         runs = runs_to_tell(limit, estimate, trial.count)
         advice = (
@@ -191,13 +195,10 @@ def _search(found: Tuning) -> list[PageItem]:
     subject, trials = found.subject, found.search.trials
     runs = f"{found.space.scenario.runs:,} {subject.run}s"
     said = f"The search tried {text.plural(len(trials), 'setting')} on the same {runs}."
-    if failing := groups(found).get(failing_group(found)):
-        said += (
-            f" It ruled out {len(failing):,} with which over "
-            f"{text.percent(RARE_STALLS)} of {subject.run}s {subject.fail}"
-        )
-        ways = {way for trial in failing for way in failures(trial.summary(), subject).split(", ")}
-        said += "." if subject is SESSIONS else f" ({', '.join(sorted(ways))})."
+    sound = set(found.search.sound())
+    if ruled_out := [trial for trial in trials.values() if trial not in sound]:
+        why = ways(failure for trial in ruled_out for failure in found.search.failures(trial))
+        said += f" It ruled out {len(ruled_out):,} ({why})."
     if found.best:
         equals = [
             f"{axis.key} {listed(axis, values)}"

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from sim import text
+from sim.analysis.checks.failure import Failure
+from sim.analysis.checks.work import LABELS, METRIC_OF, RARE
 from sim.analysis.experiments.goal import Limit
 from sim.analysis.experiments.subject import ALL_METRICS
 from sim.analysis.experiments.unmeasured import cure
@@ -18,18 +20,29 @@ FINDINGS = {
     "fails": "fails",
     "unsure": "is too close to tell",
     "unmeasured": "cannot be checked",
+    "withheld": "may hold only because work was left undone",
 }
 
 
-def with_verdicts(page: Page, verdicts: Sequence[Verdict], run: Simulation) -> Page:
+def with_verdicts(
+    page: Page, verdicts: Sequence[Verdict], failures: Sequence[Failure], run: Simulation
+) -> Page:
     """Add to a page whether the check passes, and a sentence on each limit."""
     if not verdicts:
         return page
-    unmet = [f"{each.limit} {FINDINGS[each.finding]}" for each in verdicts if each.finding != "holds"]
+    unmet = [
+        f"{each.limit} {FINDINGS[each.finding]}"
+        for each in verdicts
+        if each.finding not in ("holds", "withheld")
+    ]
+    unmet += [f"over {text.percent(RARE)} of {LABELS[failure.check]}" for failure in failures]
     check = f"The check does not pass, as {text.listed(unmet)}." if unmet else "The check passes."
-    return page._replace(
-        answer=f"{page.answer} {check}", blocks=[*page.blocks, *(sentence(each, run) for each in verdicts)]
-    )
+    said = [sentence(each, run) for each in verdicts]
+    said += [
+        f"To accept that some {LABELS[failure.check]}, say how many, as in --require '{METRIC_OF[failure.check]}<=5%'."
+        for failure in failures
+    ]
+    return page._replace(answer=f"{page.answer} {check}", blocks=[*page.blocks, *said])
 
 
 def sentence(verdict: Verdict, run: Simulation) -> str:
