@@ -212,6 +212,8 @@ class Delegated:
     requests: int = 0
     compactions: int = 0
     stalls: int = 0
+    added: int = 0
+    discarded: int = 0  # cut, cleared or lost
     tokens: int = 0
     cost: float = 0.0
 

@@ -26,5 +26,7 @@ def take_report(s: State, subagent: State) -> None:
     total.requests += subagent.row + subagent.counts.rework_requests
     total.compactions += subagent.counts.compactions
     total.stalls += not is_finished
+    total.added += subagent.tokens.added
+    total.discarded += subagent.tokens.cut + subagent.tokens.cleared + subagent.tokens.lost
     total.tokens += bill.input_tokens + bill.cache_write_tokens + bill.cache_read_tokens + bill.output_tokens
     total.cost += bill.input_cost + bill.output_cost

@@ -28,6 +28,7 @@ MOST_DAYS_OF_QUEUE = 7
 """A queue that has not emptied for so long will not, and no more days are begun."""
 
 TOKENS = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
+WORK = ("sessions", "stalls", "subagents", "subagent_stalls", "added_tokens", "discarded_tokens")
 
 
 class Period(NamedTuple):
@@ -62,7 +63,7 @@ def run_period(
     assert keys is not None
     team = team_named(engine)(policies_of(scenario), *_queue_and_buckets(scenario), notes)
     costs, played = np.zeros((keys.people, keys.days)), 0
-    totals = dict.fromkeys(("requests", *TOKENS, "sessions", "compactions", "stalls", "elapsed_s"), 0.0)
+    totals = dict.fromkeys(("requests", *TOKENS, *WORK, "compactions", "elapsed_s"), 0.0)
     for arrivals in days_of(keys, source_of(scenario), scenario.seed, run) if days is None else days:
         if arrivals:
             begins, owners = arrivals.begins + played * DAY, arrivals.person * keys.days + played
@@ -126,6 +127,10 @@ def _add(ended: Ended, totals: dict[str, float], costs: Any) -> None:
     totals["compactions"] += states["counts"]["compactions"].sum()
     totals["sessions"] += is_main.sum()
     totals["stalls"] += (states["outcome"][is_main] != COMPLETED).sum()
+    totals["subagents"] += (~is_main).sum()
+    totals["subagent_stalls"] += (states["outcome"][~is_main] != COMPLETED).sum()
+    totals["added_tokens"] += states["tokens"]["added"].sum()
+    totals["discarded_tokens"] += sum(states["tokens"][way].sum() for way in ("cut", "cleared", "lost"))
     totals["elapsed_s"] = max(totals["elapsed_s"], states["elapsed"].max(initial=0) / 1000)
 
 
