@@ -143,7 +143,7 @@ def test_the_slider_and_the_pointer_read_out_a_cell_as_the_table_has_it(written,
     with opened(written("sweep")[0]) as page:
         rows = [row.locator("td").all_text_contents() for row in page.locator("tbody tr").all()]
         assert [window for window, *_ in rows] == ["60K", "200K", "300K"]
-        for stop, (window, cost, _) in enumerate(rows):
+        for stop, (window, cost, *_) in enumerate(rows):
             page.get_by_role("slider").fill(str(stop))
             expect(page.locator(".stop")).to_have_text(window)
             expect(page.locator("#reading dd")).to_have_text(cost)
