@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from sim.analysis.experiments.ends import check_ends
 from sim.analysis.experiments.vary import Vary, space_of
 from sim.analysis.replay import outcomes as replaying
 from sim.analysis.replay.player import Replayer
@@ -75,4 +76,7 @@ def replay(
         ]
     corpus = corpus_of(paths, since, until, progress, read_prices(prices))
     found = replaying.replay(Replayer(corpus, corpus.sessions, engine), change, cells, seed)
+    if found.cells and (best := found.best):
+        winner = next(point for point, cell in zip(grid, found.cells, strict=True) if cell is best)
+        found = replace(found, doubts=check_ends(space, winner, found.idle_keys))
     return ReplayResult(replace(found, policy_function=changed.policy_function))

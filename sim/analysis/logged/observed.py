@@ -13,8 +13,7 @@ from sim.analysis.statistics import Values
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of
 from sim.logs.corpus import Session
-from sim.logs.lifetimes import FIVE_MINUTES as FIVE_MINUTES
-from sim.logs.lifetimes import HOUR as HOUR
+from sim.logs.lifetimes import HOUR
 from sim.logs.rebuild import REREAD_REQUESTS, Rebuilt, added_after, bases, in_tokens, rebuild
 from sim.logs.rows import Rows, joined
 from sim.scenario.loading import load

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from sim import text
 from sim.analysis.checks.bills import check_replay
 from sim.analysis.checks.failure import Failure, as_keys
-from sim.analysis.logged.inference import InferredPolicy, with_window
+from sim.analysis.checks.work import check_discards, left_out
+from sim.analysis.logged.inference import InferredPolicy, listed_window, with_window
 from sim.analysis.metrics import as_plain, as_row
 from sim.analysis.replay.player import Change, Replayer, SessionMeasures
 from sim.analysis.replay.reconciling import bill_error
@@ -21,6 +23,7 @@ from sim.harnesses.models import keys_of_server
 from sim.scenario.function import FunctionKeys
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
+from sim.scenario.values import assignments
 from sim.scenario.workload import USUAL_REWORK
 from sim.workload.source import source_of
 
@@ -65,6 +68,18 @@ def cut_short(outcome: SessionMeasures, baseline: SessionMeasures) -> int:
     return int(np.any(does_less, axis=0).sum())
 
 
+def check_work_done(outcome: SessionMeasures, baseline: SessionMeasures) -> list[Failure]:
+    """Check that an outcome does all the work of the baseline, and throws little more away."""
+    if sessions := cut_short(outcome, baseline):
+        cause = f"Work stalls in {text.plural(sessions, 'session')}, so a lower cost is for less work and is no saving."
+        return [Failure("stalls", cause, withholds=True)]
+    after, before = (
+        float(side["discarded_tokens"].sum() / max(1, side["added_tokens"].sum()))
+        for side in (outcome, baseline)
+    )
+    return check_discards({"discarded_share": Estimate(after)}, before)
+
+
 @dataclass(frozen=True)
 class Variant:
     """The sessions replayed with some keys changed, and the difference that it makes."""
@@ -73,17 +88,25 @@ class Variant:
     outcome: SessionMeasures
     differences: dict[str, Estimate]
     """From the sessions' own policy."""
+    failures: list[Failure]
+    """Why what it saves is no saving."""
 
 
 @dataclass(frozen=True)
 class Replay:
-    """Logged sessions as they were recorded, as simulated under their own policy, and under each change."""
+    """Logged sessions as they were recorded, as simulated under their own policy, and under each change.
+
+    It holds no change if the replay with none misses the logged bill.
+    """
 
     replayer: Replayer
     untold: SessionMeasures
     """Under their own policy, and not told where the cache missed. The error is measured on this."""
-    told: SessionMeasures
-    """The same, with each miss of a live cache where it was recorded."""
+    bill_error: float | None
+    """The share by which the replay with no change misses the logged bill.
+
+    It is of the replay that changes are measured on, in which each miss of a live cache stays where it fell.
+    """
     own: SessionMeasures
     """What the changes are set against."""
     changed: Variant | None
@@ -96,6 +119,8 @@ class Replay:
     """Those that could not be given as large a window as a change asked for."""
     policy_function: FunctionKeys | None = None
     """The code that the changes were made with."""
+    doubts: Sequence[Failure] = ()
+    """On the best cell, such as that it is at the end of its range."""
 
     @property
     def spent(self) -> str:
@@ -118,18 +143,34 @@ class Replay:
         """The measures under the overrides or, with none, under the sessions' own policy."""
         return self.changed.outcome if self.changed else self.own
 
-    @cached_property
-    def bill_error(self) -> float | None:
-        """The share by which the replay with no change misses the logged bill.
+    @property
+    def variants(self) -> list[Variant]:
+        """The cells or, with none, the one change if there is one."""
+        return self.cells or ([self.changed] if self.changed else [])
 
-        It is that of the replay which changes are measured on, where misses by chance stay as they fell.
-        """
-        return bill_error(self.replayer, self.told)
+    @property
+    def best(self) -> Variant | None:
+        """The variant that spends least, of those that pass their checks."""
+        sound = [variant for variant in self.variants if not variant.failures]
+        return min(sound, key=lambda variant: variant.differences[self.spent].mean or 0, default=None)
+
+    @property
+    def idle_keys(self) -> set[str]:
+        """The varied keys of which another value spends just what the best cell does."""
+        if not (best := self.best):
+            return set()
+        alike = (cell for cell in self.cells if cell.differences[self.spent] == best.differences[self.spent])
+        return {key for cell in alike for key, value in cell.values.items() if value != best.values[key]}
 
     @property
     def failures(self) -> list[Failure]:
-        """The checks that it fails."""
-        return list(filter(None, [check_replay(self.bill_error)]))
+        """The checks that its answer fails."""
+        if failure := check_replay(self.bill_error):
+            return [failure]
+        if self.cells:
+            named = [(assignments(cell.values), cell.failures) for cell in self.cells]
+            return [*left_out(named, withholds=not self.best), *self.doubts]
+        return self.changed.failures if self.changed else []
 
     @cached_property
     def errors(self) -> dict[str, Any]:
@@ -166,7 +207,7 @@ class Replay:
                 "values": each.values,
                 "simulated": summed(each.outcome),
                 "differences": differences,
-                "sessions_cut_short": cut_short(each.outcome, self.own),
+                **as_keys(each.failures),
             }
 
         replayer = self.replayer
@@ -181,7 +222,7 @@ class Replay:
             "unchanged": summed(self.own),
             "error": {**self.errors, "total": as_plain(self.errors["total"])},
             "differences": as_plain(self.changed.differences) if self.changed else None,
-            "sessions_cut_short": cut_short(self.simulated, self.own),
+            "best": self.best.values if self.cells and self.best else None,
             "cells": [variant(each) for each in self.cells],
             "fitted": {harness: observed.parameters() for harness, observed in replayer.observed.items()},
             "sessions": [
@@ -194,7 +235,8 @@ class Replay:
         """Yield a row for each cell if there are any, and otherwise for each session."""
         for cell in self.cells:
             changes = {f"{name}_difference": estimate for name, estimate in cell.differences.items()}
-            yield {**cell.values, **summed(cell.outcome), **as_row(changes)}
+            failed = " ".join(failure.check for failure in cell.failures)
+            yield {**cell.values, **summed(cell.outcome), **as_row(changes), "failed_checks": failed}
         for index, each in enumerate(() if self.cells else self.replayer.sessions):
             recorded = {f"recorded_{name}": value for name, value in summed(self.recorded, [index]).items()}
             yield {"file": each.session.file, **recorded, **summed(self.simulated, [index])}
@@ -265,7 +307,8 @@ def _largest_window(ran: InferredPolicy, model: str) -> int:
     """The most that a model can be given in a thread's harness, or 0 if the model is not known."""
     known, harness = keys_of_server(model).get("server.window", 0), harness_of(ran.preset)
     if isinstance(harness, CatalogueHarness) and model == ran.model:
-        return int(harness.keys_of_model(ran.listed_as).get("window", 0))
+        is_known = known or harness.listed(ran.listed_as)
+        return listed_window(ran.preset, ran.listed_as) if is_known else 0
     return int(known and ((harness and harness.largest_window(model)) or known))
 
 
@@ -295,16 +338,19 @@ def replay(
     keeps_misses = len(rates) == 1
     own, *others = replayer.keeping_misses(keeps_misses).play(changes)
     (told,) = [own] if keeps_misses else replayer.keeping_misses(True).play(changes[:1])
+    error = bill_error(replayer, told)
+    if check_replay(error) or not named:
+        return Replay(replayer, untold, error, untold, None, [], seed)
     over = OverSessions(len(replayer.sessions), seed)
     variants = [
-        Variant(values, outcome, differences(over, outcome, own))
+        Variant(values, outcome, differences(over, outcome, own), check_work_done(outcome, own))
         for (values, _), outcome in zip(named, others, strict=True)
     ]
     return Replay(
         replayer,
         untold,
-        told,
-        own if named else untold,
+        error,
+        own,
         variants.pop(0) if change else None,
         variants,
         seed,

@@ -12,12 +12,14 @@ from sim import text
 from sim.analysis.advice.advice import Advice
 from sim.analysis.advice.options import Option
 from sim.analysis.advice.spending import CAUSES
+from sim.analysis.checks.work import LABELS
 from sim.analysis.fit.evidence import COMPARED, Fit
 from sim.analysis.fit.forecast import MARKS, requests_until
 from sim.analysis.logged.cache_use import cache_use
 from sim.analysis.logged.totals import TOKENS
 from sim.analysis.metrics import METRICS
 from sim.analysis.replay.outcomes import Replay
+from sim.analysis.statistics import Estimate
 from sim.logs.corpus import Session
 from sim.logs.records import AUTOMATIC, BY_HAND
 from sim.report.curves import bands
@@ -131,12 +133,12 @@ def replay(found: Replay) -> Drawing:
 
     def changes(axes: Axes) -> None:
         cells = found.cells[:30]
-        stalls = [cell.outcome["stalls"].sum() > found.own["stalls"].sum() for cell in cells]
-        differences = [cell.differences[found.spent] for cell in cells]
-        bars(axes, range(len(cells)), differences, color=np.where(stalls, GREY, themed(SKY)))
+        differences = [Estimate() if cell.failures else cell.differences[found.spent] for cell in cells]
+        bars(axes, range(len(cells)), differences, color=themed(SKY))
         names = [
-            label(assignments(cell.values)) + " (stalls)" * int(stall)
-            for cell, stall in zip(cells, stalls, strict=True)
+            label(assignments(cell.values))
+            + "".join(f" ({LABELS[failure.check]})" for failure in cell.failures)
+            for cell in cells
         ]
         axes.set_yticks(range(len(cells)), names)
         axes.set_ylim(len(cells) - 0.5, -0.5)

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from sim import text
+from sim.analysis.checks.bills import check_replay
+from sim.analysis.checks.failure import withheld
+from sim.analysis.checks.work import LABELS
 from sim.analysis.metrics import METRICS
-from sim.analysis.replay.outcomes import Replay, Variant, cut_short, summed
+from sim.analysis.replay.outcomes import Replay, Variant, summed
 from sim.analysis.replay.reconciling import Reconciled, reconcile
 from sim.analysis.statistics import FEWEST_SESSIONS, Estimate, is_clear
 from sim.report.page import Page, PageItem, Table
 from sim.report.pages.common import change
 from sim.report.pages.logs import describe, describe_prices
 from sim.report.values import assignments
+from sim.scenario.workload import USUAL_REWORK
 
 OWN_ROWS = {"input_cost_usd": ("Cost of input", "usd"), "side_cost_usd": ("Cost of side calls", "usd")}
 ROWS = {
@@ -64,36 +68,55 @@ def page(found: Replay) -> Page:
 
 def answer(found: Replay) -> str:
     """Return the headline: what the best change saves or adds or, with no change, how close the replay is."""
-    own, unit = summed(found.own), ROWS[found.spent][1]
-    verb, done, noun = ("cost", "cost", "") if unit == "usd" else ("use", "used", " tokens")
-    before = text.amount(own[found.spent], unit)
-    variants = found.cells or ([found.changed] if found.changed else [])
-    if not variants:
-        error = found.errors["total"]["input_cost_usd"].mean
-        off = (
-            "" if error is None else f" The cost of their input is {describe_error(error)} that in the logs."
+    if failure := check_replay(found.bill_error):
+        return f"{failure.cause} What a change would save cannot be told."
+    if cause := withheld(found.failures):
+        return cause
+    if not found.cells or not found.best:
+        said = _effect(found, found.changed) if found.changed else _closeness(found)
+        return " ".join([said, *(failure.cause for failure in found.failures)])
+    sentences = [_effect(found, found.best), *(doubt.cause for doubt in found.doubts)]
+    if failed := sum(bool(cell.failures) for cell in found.cells):
+        sentences.append(
+            f"The choice leaves out {text.plural(failed, 'setting')} that would stall or throw far more away."
         )
-        return f"Replayed with no change, these sessions {verb} {before}{noun} in all.{off}"
-    working = [each for each in variants if not cut_short(each.outcome, found.own)]
-    if not working:
-        which = "each of these changes" if len(variants) > 1 else "this change"
-        return f"Sessions stall under {which}, so a lower cost is for less work and is no saving."
-    best = min(working, key=lambda each: each.differences[found.spent].mean or 0)
-    who = assignments(best.values) or "this change"
-    if len(working) > 1:
-        who += f", the best of {len(working)}" + " that stall no session" * (len(working) < len(variants))
-    elif len(variants) > 1:
-        who += ", which alone stalls no session"
-    difference, after = best.differences[found.spent], summed(best.outcome)
+    return " ".join(sentences)
+
+
+def _closeness(found: Replay) -> str:
+    total = summed(found.own)[found.spent]
+    spent = (
+        f"cost {text.dollars(total)}"
+        if found.spent == "cost_usd"
+        else f"use {text.amount(total, 'tokens')} tokens"
+    )
+    error = found.errors["total"]["input_cost_usd"].mean
+    off = "" if error is None else f" The cost of their input is {describe_error(error)} that in the logs."
+    return f"Replayed with no change, these sessions {spent} in all.{off}"
+
+
+def _effect(found: Replay, variant: Variant) -> str:
+    own, after, unit = summed(found.own), summed(variant.outcome), ROWS[found.spent][1]
+    done, noun = ("cost", "") if unit == "usd" else ("used", " tokens")
+    who = assignments(variant.values) or "this change"
+    if (sound := sum(not cell.failures for cell in found.cells)) > 1:
+        who += f", the best of {sound}"
+    difference = variant.differences[found.spent]
     more = difference.mean or 0
     said = (
         f"With {who}, these sessions would have {done} {text.amount(after[found.spent], unit)}{noun} in all"
     )
     if abs(more) < 1e-9:
         said += ", as before."
+    elif variant.failures and more < 0:
+        said += f" instead of {text.amount(own[found.spent], unit)}, but that is no saving."
     else:
-        noise = ", but may not for other sessions" * (difference.low is not None and not is_clear(difference))
-        said += f" instead of {before}. That {'adds' if more > 0 else 'saves'} {text.amount(abs(more), unit)}{noise}."
+        verb = "adds" if more > 0 else "saves"
+        said += (
+            f" instead of {text.amount(own[found.spent], unit)}. That {verb} {text.amount(abs(more), unit)}"
+        )
+        may_be_noise = difference.low is not None and not is_clear(difference)
+        said += ", but may not for other sessions." if may_be_noise else "."
     return f"{said} {describe_memory(after['verbatim_turns'], own['verbatim_turns'])}".strip()
 
 
@@ -184,8 +207,7 @@ def _cells(found: Replay) -> Table:
 
     rows = [row("no change", summed(found.own), "")]
     for cell in found.cells[:MOST_CELLS]:
-        stalls = cut_short(cell.outcome, found.own)
-        difference = f"stalls {text.plural(stalls, 'session')}" if stalls else _change(cell, found.spent)
+        difference = LABELS[cell.failures[0].check] if cell.failures else _change(cell, found.spent)
         rows.append(row(assignments(cell.values), summed(cell.outcome), difference))
     spent = "cost in all" if found.spent == "cost_usd" else "tokens in all"
     return Table(("", spent, "difference", "compactions", "turns held\nword for word"), rows)
@@ -197,7 +219,7 @@ def _notes(found: Replay) -> Iterator[PageItem]:
     if found.spent == "cost_usd":
         yield describe_difference(reconcile(found.replayer, found.own, summed(found.own)["cost_usd"]))
     yield describe_prices(found.replayer.corpus, found.caveats["price_notes"])
-    if not (found.changed or found.cells):
+    if not (found.variants or found.failures):
         yield "To try a change, add --window 150K or --set cache.ttl=1h. To try several, add --vary window=120K,200K."
 
 
@@ -209,36 +231,42 @@ def _warnings(found: Replay) -> Iterator[str]:
             "These models cannot have every window that was asked for, and are given their largest instead: "
             f"{', '.join(found.held_models)}. To pretend that they can, add --set server.window=1M."
         )
-    if stalled := int((found.simulated["stalls"] > 0).sum()):
-        how = "With the change" if found.changed else "Even with no change"
-        yield f"{how}, {text.plural(stalled, 'session')} stalled in the replay, so the totals are for less work."
+    if stalled := int((found.own["stalls"] > 0).sum()):
+        yield f"Even with no change, {text.plural(stalled, 'session')} stalled, so the totals are for less work."
+    if any(variant.outcome["rework_requests"].any() for variant in found.variants):
+        yield (
+            "The cost includes the requests that the agent needs to find its place after each added compaction: "
+            f"{USUAL_REWORK}, unless you --set workload.rework."
+        )
     if len(found.cells) > MOST_CELLS:
         yield f"These are the first {MOST_CELLS} settings; --out and --json give them all."
 
 
 def _accuracy(found: Replay) -> Iterator[str]:
-    errors = found.errors
-    if errors["median_session"] is not None:
+    errors, sessions = found.errors, len(found.replayer.sessions)
+    if found.variants and found.bill_error is not None:
+        yield (
+            "Cache misses are kept where they were logged. "
+            f"With no change, the replay's bill is {describe_error(found.bill_error)} the logged one."
+        )
+    elif errors["median_session"] is not None and sessions > 1:
         median, most = (
             text.percent(errors[name]) if errors[name] <= MOST_ERROR else "far more"
             for name in ("median_session", "p90_session")
         )
-        test = (
-            "Tested against the logs, without being told which requests missed the cache, the"
-            if found.changed or found.cells
-            else "The"
+        tail = f", and by {most} at the 90th percentile" if sessions >= 10 else ""
+        yield f"The replay's cost of input is off by {median} for the median session{tail}."
+    if not (found.variants or found.failures) and check_replay(errors["bill"]):
+        yield (
+            "This replay is not told which requests missed the cache. A change is tried on one that is, "
+            f"whose bill is {describe_error(found.bill_error or 0)} the logged one."
         )
-        if len(found.replayer.sessions) >= 10:
-            yield (
-                f"{test} replay's cost of input is off by {median} for the median session, "
-                f"and by {most} at the 90th percentile."
-            )
-        else:
-            yield f"{test} replay's cost of input is off by {median} for the median session."
     defaults = {name for observed in found.replayer.observed.values() for name in observed.defaults()}
-    if assumed := [said for name, said in DEFAULTS.items() if name in defaults]:
+    outcomes = [found.own, *(variant.outcome for variant in found.variants)]
+    compacts = any(outcome["compactions"].any() for outcome in outcomes)
+    if compacts and (assumed := [said for name, said in DEFAULTS.items() if name in defaults]):
         yield f"The logs have too few compactions to show {text.listed(assumed)}, so defaults are used."
-    if len(found.replayer.sessions) >= FEWEST_SESSIONS:
+    if sessions >= FEWEST_SESSIONS:
         yield "A range in brackets is a 95% interval for the same number of future sessions like these."
-    else:
-        yield f"It takes {FEWEST_SESSIONS} sessions to say how far the figures would hold for future ones."
+    elif found.variants:
+        yield f"It takes {FEWEST_SESSIONS} sessions to say how far a difference would hold for future ones."
