@@ -14,7 +14,7 @@ from sim.harnesses.models import cache_lifetime, keys_of_true_window
 from sim.harnesses.pinging import pings_from
 from sim.harnesses.settings import UNASKED, Effect, Settings, applied
 from sim.harnesses.settings_file import SettingsFile
-from sim.scenario.loading import ScenarioLike, _source_layers, load, named_in
+from sim.scenario.loading import ScenarioLike, source_layers, load, named_in
 from sim.scenario.schema import Scenario
 
 KEEP_ALIVE = "cache.keep_alive"
@@ -136,7 +136,7 @@ def assumes_lifetime(source: ScenarioLike, flags: list[Any], setup: Setup) -> bo
 
 def _is_given(source: ScenarioLike, key: str) -> bool:
     """Say whether a scenario gives a key itself, and does not leave it to the defaults."""
-    return named_in(_source_layers(source, []), key) is not None
+    return named_in(source_layers(source, []), key) is not None
 
 
 def _settings(

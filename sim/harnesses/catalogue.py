@@ -53,9 +53,6 @@ class CatalogueHarness(Harness):
         named = self.named(Settings([dict(document)], rename=str)) or ""
         return named if without_account(named) == model else model
 
-    def largest_setting(self, model: str, seen: int) -> int:
-        return max(seen, int(self.listed(model.lower()).get("window", 0)))
-
     def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
         is_named = model.is_exact or self.as_written(model.key, document) != model.key
         if UNNAMED in model.key or not is_named:

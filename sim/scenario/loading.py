@@ -36,7 +36,7 @@ def load(source: ScenarioLike = None, overrides: Overrides = ()) -> Scenario:
     `policy` becomes the scenario's policy function. An `InputError` lists the mistakes found.
     """
     problems: list[str] = []
-    written = _source_layers(source, problems)
+    written = source_layers(source, problems)
     layers = [each for layer in written for each in _migrated(layer)]
     function, overrides = source._function if isinstance(source, Scenario) else None, listed(overrides)
     for given in filter(_gives_function, overrides):
@@ -156,7 +156,7 @@ def _file_and_line(problem: str) -> tuple[str, int]:
     return (file, int(line)) if line.isdecimal() else ("~", 0)
 
 
-def _source_layers(source: ScenarioLike, problems: list[str]) -> list[Node]:
+def source_layers(source: ScenarioLike, problems: list[str]) -> list[Node]:
     if source is None:
         return []
     if isinstance(source, Scenario):

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sim.analysis.checks.settings import read_back
-from sim.analysis.logged.inference import InferredPolicy
+from sim.analysis.logged.inference import InferredPolicy, listed_window
 from sim.analysis.replay.player import Replayer
 from sim.harnesses.choices import LoggedModel
 from sim.harnesses.harness import Harness
@@ -72,6 +72,10 @@ def models_in_use(harness: Harness, file: SettingsFile, replayer: Replayer) -> d
         windows = frozenset(policy.window for policy in alike)
         logged = LoggedModel(key, windows, key in compacted, alike[0].logged_model not in disguised)
         seen = max(policy.server_window or policy.window for policy in alike)
+        if listed := listed_window(
+            harness.preset, key.lower()
+        ):  # a limit on input may hold it below the whole
+            seen = max(*windows, listed)
         name = harness.called(key, seen, harness.read([file], {}, None))
         template = _template(harness.preset, read_back(harness, file, name).setup.scenario.max_output)
         models[key] = ModelInUse(name, harness.largest_setting(name, seen), logged, template)

@@ -120,11 +120,11 @@ class Search:
 
     def _best(self, here: Option, options: dict[Choices, Option]) -> Choices | None:
         """The plainest step that saves nearly the most. From settings that stall, any that does not will do."""
-        gains = {}
+        gains, must_move = {}, here.stalls_more and not here.settings.changed
         for step, option in options.items():
             gain = float((self._saved(option) - self._saved(here)).sum())
             usual_gain = float((option.by_session - here.by_session).sum())
-            is_worth_it = here.stalls_more or min(gain, usual_gain) > self.least
+            is_worth_it = must_move or min(gain, usual_gain) > self.least
             if is_worth_it and not self._stalled(option).any():
                 gains[step] = gain
         most = max(gains.values(), default=0)
