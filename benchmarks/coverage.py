@@ -13,7 +13,7 @@ import numpy as np
 import sim
 from benchmarks.logs import SHARED, not_measured
 from benchmarks.measure import Ratio
-from sim.analysis.statistics import (
+from sim.results.statistics import (
     FEWEST_SESSIONS,
     Estimate,
     OverSessions,

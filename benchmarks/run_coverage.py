@@ -10,11 +10,11 @@ import numpy as np
 
 import sim
 from benchmarks.measure import Ratio
-from sim.analysis.doubt import NEGLIGIBLE
-from sim.analysis.metrics import summarise
-from sim.analysis.simulation import simulate
-from sim.analysis.statistics import Estimate
 from sim.engines.runs import Runs
+from sim.results.doubt import NEGLIGIBLE
+from sim.results.metrics import summarise
+from sim.results.simulation import simulate
+from sim.results.statistics import Estimate
 from sim.runner.tasks import Compute
 
 SAMPLES = 300

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 from conformance import observing, programs
 from conformance.playing import ScriptedSession, play_ours, play_real
-from sim.capacity.probe import probe, setup_of
+from sim.commands.probe.measuring import probe, setup_of
 from sim.errors import SimWarning
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harnesses

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from sim.capacity.probe import LINES, agrees, predicted_lines, setup_of
 from sim.capacity.setup import Evidence
+from sim.commands.probe.measuring import LINES, agrees, predicted_lines, setup_of
 from sim.harnesses.facts import version_in
 from sim.harnesses.harness import Harness
 from sim.harnesses.probing.ladder import Line

@@ -10,29 +10,24 @@ The names in `__all__` are the public API; the modules behind them may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sim.commands import command_names
 from sim.errors import InputError, SimWarning
 from sim.version import __version__
 
 if TYPE_CHECKING:
-    from sim.api.advise import AdviseResult, advise
-    from sim.api.calculate import CalcResult, calc
-    from sim.api.catalogue import Catalogue, load, scenarios
-    from sim.api.experiment import (
-        CompareResult,
-        SensitivityResult,
-        SweepResult,
-        TuneResult,
-        compare,
-        sensitivity,
-        sweep,
-        tune,
-    )
-    from sim.api.fit import FitResult, fit
-    from sim.api.logs import LogsResult, logs
-    from sim.api.probe import ProbeResult, probe
-    from sim.api.replay import ReplayResult, replay
-    from sim.api.simulate import RunResult, run
-    from sim.api.team import TeamResult, team
+    from sim.commands.advise.function import AdviseResult, advise
+    from sim.commands.calc.function import CalcResult, calc
+    from sim.commands.compare.function import CompareResult, compare
+    from sim.commands.fit.function import FitResult, fit
+    from sim.commands.logs.function import LogsResult, logs
+    from sim.commands.probe.function import ProbeResult, probe
+    from sim.commands.replay.function import ReplayResult, replay
+    from sim.commands.run.function import RunResult, run
+    from sim.commands.scenarios.function import Catalogue, load, scenarios
+    from sim.commands.sensitivity.function import SensitivityResult, sensitivity
+    from sim.commands.sweep.function import SweepResult, sweep
+    from sim.commands.team.function import TeamResult, team
+    from sim.commands.tune.function import TuneResult, tune
     from sim.model.view import Action, Tool, View
     from sim.scenario.schema import Scenario
 
@@ -73,29 +68,15 @@ __all__ = [
     "tune",
 ]
 
-# Imported on first use, so that `sim --help` and `sim calc` do not wait for NumPy.
+# Each name is imported on first use, so that `sim --help` and `sim calc` do not wait for NumPy.
+# A command's function and its result are found in its folder; these are the other names.
 _HOMES = {
-    "sim.model.view": ("View", "Action", "Tool"),
-    "sim.scenario.schema": ("Scenario",),
-    "sim.api.catalogue": ("load", "scenarios", "Catalogue"),
-    "sim.api.calculate": ("calc", "CalcResult"),
-    "sim.api.logs": ("logs", "LogsResult"),
-    "sim.api.probe": ("probe", "ProbeResult"),
-    "sim.api.fit": ("fit", "FitResult"),
-    "sim.api.replay": ("replay", "ReplayResult"),
-    "sim.api.advise": ("advise", "AdviseResult"),
-    "sim.api.simulate": ("run", "RunResult"),
-    "sim.api.team": ("team", "TeamResult"),
-    "sim.api.experiment": (
-        "compare",
-        "sweep",
-        "sensitivity",
-        "tune",
-        "CompareResult",
-        "SweepResult",
-        "SensitivityResult",
-        "TuneResult",
-    ),
+    "Action": "sim.model.view",
+    "Tool": "sim.model.view",
+    "View": "sim.model.view",
+    "Scenario": "sim.scenario.schema",
+    "Catalogue": "sim.commands.scenarios.function",
+    "load": "sim.commands.scenarios.function",
 }
 
 if not TYPE_CHECKING:
@@ -105,9 +86,11 @@ if not TYPE_CHECKING:
     del globals()["logs"]
 
     def __getattr__(name: str) -> Any:
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(module), name)
+        command = name.removesuffix("Result").lower()
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name]), name)
+        if command in command_names():
+            return getattr(import_module(f"sim.commands.{command}.function"), name)
         raise AttributeError(f"module 'sim' has no attribute {name!r}")
 
 

@@ -13,6 +13,9 @@ from sim.accounts import masked
 MOST_PROBLEMS_SHOWN = 30
 EXTRAS = {"dask": ("dask", "distributed"), "html": ("plotly", "jinja2")}
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 class InputError(ValueError):
     """An error in what the user gave. `problems` has a line for each mistake: where it is and what would be right."""

@@ -7,7 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest import mock
 
-from sim.cli.commands import execute
+from sim.cli.program import execute
 
 
 class Finished(NamedTuple):

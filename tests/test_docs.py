@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.analysis.metrics import METRICS
 from sim.harnesses.known import harnesses
+from sim.results.metrics import METRICS
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]

@@ -9,8 +9,8 @@ import pytest
 
 import sim
 from sim.errors import InputError, SimWarning
-from sim.report.export import write_table
-from sim.report.scenario_text import resolved_text
+from sim.page.export import write_table
+from sim.page.scenario_text import resolved_text
 from sim.scenario.catalogue import presets
 from tests.commands import cli
 

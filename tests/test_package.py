@@ -45,9 +45,9 @@ def test_bash_completes_commands_and_flags(program, shell, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, sim.cli.commands, sim.api.result; print(*sys.modules)"
+    code = "import sys, sim.cli.program, sim.page.result; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "sim.report.html" in imported
+    assert "sim.page.html" in imported
     assert imported.isdisjoint({"plotly", "jinja2", "numpy", "pandas", "matplotlib"})
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import sim
 from benchmarks.run_coverage import HARD, pool, samples, verdicts
-from sim.analysis.doubt import doubted
-from sim.analysis.metrics import summarise
-from sim.analysis.statistics import Linearised, mean_of
+from sim.results.doubt import doubted
+from sim.results.metrics import summarise
+from sim.results.statistics import Linearised, mean_of
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
 

@@ -6,9 +6,9 @@ import random
 import pytest
 
 import sim
-from sim.analysis.experiments.space import JsonText
-from sim.report.scenario_text import changes_text, lines_to_paste, resolved_text, scenario_text
-from sim.report.values import shown
+from sim.experiments.space import JsonText
+from sim.page.scenario_text import changes_text, lines_to_paste, resolved_text, scenario_text
+from sim.page.values import shown
 
 NAMES = [
     "Read[pdf]",

@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.analysis.fit.simulated import simulated_sessions
-from sim.analysis.statistics import censored_mean, survival
+from sim.commands.fit.simulated import simulated_sessions
+from sim.results.statistics import censored_mean, survival
 from sim.workload.sampling import Streams
 from sim.workload.source import source_of
 from tests.support import MEMORY, REPLY, rounds, row

@@ -14,7 +14,7 @@ from sim.harnesses.models import cache_lifetime, keys_of_true_window
 from sim.harnesses.pinging import pings_from
 from sim.harnesses.settings import UNASKED, Effect, Settings, applied
 from sim.harnesses.settings_file import SettingsFile
-from sim.scenario.loading import ScenarioLike, source_layers, load, named_in
+from sim.scenario.loading import ScenarioLike, load, named_in, source_layers
 from sim.scenario.schema import Scenario
 
 KEEP_ALIVE = "cache.keep_alive"

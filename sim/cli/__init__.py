@@ -11,7 +11,8 @@ import sys
 import threading
 from typing import Any
 
-INTERRUPTED = 130
+from sim.errors import INTERRUPTED
+
 SECONDS_TO_REPEAT_A_SIGNAL = 0.05
 
 
@@ -25,7 +26,7 @@ def main() -> None:
         gc.set_threshold(50_000)  # imports make many objects and no garbage
         # Nothing here needs its threads, which spin as they start.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from sim.cli.commands import execute
+        from sim.cli.program import execute
         from sim.cli.streams import forgiving_streams
 
         execute(forgiving_streams())

@@ -89,7 +89,7 @@ def test_bad_flags(command, flags, words):
 
 
 def test_too_much_work_is_refused_from_a_few_points():
-    with mock.patch("sim.analysis.experiments.space.load", wraps=load) as loads:
+    with mock.patch("sim.experiments.space.load", wraps=load) as loads:
         assert "over the limit" in refusal("sensitivity", "--samples 2048 --runs 100000")
     assert loads.call_count < 200
 

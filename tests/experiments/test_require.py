@@ -5,9 +5,9 @@ import json
 import pytest
 
 import sim
-from sim.analysis.experiments.goal import limits_of
-from sim.analysis.experiments.verdicts import runs_to_tell
-from sim.analysis.statistics import Estimate
+from sim.experiments.goal import limits_of
+from sim.experiments.verdicts import runs_to_tell
+from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.analysis.experiments.sensitivity import design, policy_constants, sobol_indices
-from sim.analysis.experiments.vary import space_of
+from sim.commands.sensitivity.indices import design, policy_constants, sobol_indices
+from sim.experiments.vary import space_of
 from sim.scenario import catalogue
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.analysis.experiments.subject import Subject
+from sim.experiments.subject import Subject
 from sim.workload.generator import Generator
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved

@@ -8,7 +8,7 @@ import json
 import pytest
 
 import sim
-from sim.report.export import frame_of
+from sim.page.export import frame_of
 from tests.experiments.cases import STEADY
 
 THREE = sim.load(STEADY, turns=3, runs=2)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import sim
-from sim.analysis.experiments.goal import goal_of
-from sim.analysis.statistics import Estimate
+from sim.experiments.goal import goal_of
+from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
 

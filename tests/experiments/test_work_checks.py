@@ -10,8 +10,8 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.checks.work import check_stalls
-from sim.analysis.statistics import Estimate
+from sim.results.checks.work import check_stalls
+from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from sim.analysis.usage.allowance import allowance_of
-from sim.analysis.usage.ledger import Ledger
-from sim.analysis.usage.lockouts import block_ratios, lock_outs
+from sim.commands.advise.lockouts import block_ratios, lock_outs
+from sim.logged.allowance import allowance_of
+from sim.logged.ledger import Ledger
 from sim.logs.gathering import read_corpus
 from tests.commands import cli
 from tests.logs import making as m

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.advice.month import days_in_use
+from sim.commands.advise.month import days_in_use
 from tests.commands import cli
 
 

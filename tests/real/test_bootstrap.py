@@ -3,7 +3,7 @@
 import numpy as np
 from pytest import approx
 
-from sim.analysis.statistics import OverSessions, bootstrap_interval
+from sim.results.statistics import OverSessions, bootstrap_interval
 
 
 def test_the_interval_leaves_out_one_fortieth_at_each_end():

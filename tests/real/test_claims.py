@@ -5,8 +5,8 @@ import re
 import pytest
 
 import sim
-from sim.analysis.statistics import Estimate
-from sim.report.pages.common import with_interval
+from sim.page.estimates import with_interval
+from sim.results.statistics import Estimate
 from tests.logs.making import prompt, response, usage, write_log
 
 

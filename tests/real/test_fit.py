@@ -3,11 +3,11 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.fit.forecast import requests_until
-from sim.analysis.fit.keys import fit_workload
-from sim.analysis.fit.shapes import shape_of
-from sim.analysis.fit.simulated import simulated_sessions
-from sim.analysis.fit.taper import taper_of
+from sim.commands.fit.forecast import requests_until
+from sim.commands.fit.keys import fit_workload
+from sim.commands.fit.shapes import shape_of
+from sim.commands.fit.simulated import simulated_sessions
+from sim.commands.fit.taper import taper_of
 from sim.workload.trace import read_trace
 from tests.commands import cli
 from tests.support import rounds, row, write_trace

@@ -3,7 +3,7 @@
 import numpy as np
 from pytest import approx
 
-from sim.analysis.statistics import Estimate, OverSessions, is_clear
+from sim.results.statistics import Estimate, OverSessions, is_clear
 
 
 def test_the_interval_of_a_total_is_the_binomial_one():

@@ -8,12 +8,12 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.checks import bills
 from sim.harnesses.choices import Choices, Edit
 from sim.harnesses.claude_code import edits as claude_edits
 from sim.harnesses.editing import edited
 from sim.harnesses.known import harness_of
 from sim.harnesses.settings_file import SettingsFile
+from sim.results.checks import bills
 from tests.commands import cli
 from tests.logs import making as m
 

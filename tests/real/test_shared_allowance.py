@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sim.analysis.usage.allowance import steps_of
-from sim.analysis.usage.ledger import Ledger
+from sim.logged.allowance import steps_of
+from sim.logged.ledger import Ledger
 from sim.logs.gathering import read_corpus
 
 LOGS = Path(__file__).parents[3] / "shared" / "logs" / "more" / "codex"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import surface
 
-from sim.cli.commands import app
+from sim.cli.program import app
 
 HERE = Path(__file__).resolve().parent
 FILES = HERE / "files"

@@ -13,7 +13,7 @@ import pytest
 from typer.main import get_command
 
 import sim
-from sim.cli.commands import app
+from sim.cli.program import app
 from tests.commands import cli
 from tests.release import surface
 

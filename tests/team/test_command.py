@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.team.budget import person_day, range_of
-from sim.analysis.team.edge import first_passing
+from sim.commands.team.budget import person_day, range_of
+from sim.commands.team.edge import first_passing
 from tests.commands import cli
 from tests.team.test_limits import scripted
 

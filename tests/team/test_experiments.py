@@ -3,8 +3,8 @@
 import pytest
 
 import sim
-from sim.analysis.team.metrics import summarise
 from sim.errors import InputError
+from sim.results.team_metrics import summarise
 from sim.runner.tasks import Compute
 from sim.runner.teams import run_teams
 from tests.experiments.cases import STEADY

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.analysis.fit.delegation import groups_of
-from sim.analysis.fit.team import starts_of
-from sim.analysis.logged.observed import Observed
+from sim.commands.fit.delegation import groups_of
+from sim.commands.fit.team import starts_of
+from sim.logged.observed import Observed
 from sim.logs.rebuild import output_of
 from sim.runner.period import run_period
 from sim.workload.table import SUBAGENT, Sessions, end_to_end

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import sim
-from sim.analysis.fit.team import fit_team
+from sim.commands.fit.team import fit_team
 from sim.errors import InputError
 from tests.commands import cli
 

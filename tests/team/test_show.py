@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import sim
-from sim.analysis.team.metrics import TEAM_METRICS
-from sim.analysis.team.plan import Plan
-from sim.report.demand import busiest, caption, demands
-from sim.report.html.team import report
+from sim.commands.team.demand import busiest, caption, demands
+from sim.commands.team.plan import Plan
+from sim.commands.team.report import report
+from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import Period
 from tests.commands import cli
 

@@ -1,1 +1,0 @@
-"""From runs to answers: statistics, metrics and experiments."""

@@ -1,1 +1,0 @@
-"""Advice on which settings would have served some logged sessions best."""

@@ -1,1 +1,0 @@
-"""Experiments over many scenarios: compare, sweep, sensitivity and tune."""

@@ -1,1 +1,0 @@
-"""What a team costs, and whether its limits hold."""

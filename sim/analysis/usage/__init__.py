@@ -1,1 +1,0 @@
-"""Use over time as a subscriber meets it: by day, week and five-hour block, and against an allowance."""

@@ -1,0 +1,1 @@
+"""`sim advise`, which finds the settings that would safely have saved money."""

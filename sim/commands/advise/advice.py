@@ -1,0 +1,260 @@
+"""The result of `sim advise`: the settings that would have served some sessions best."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sim.accounts import masked
+from sim.commands.advise.changed import Changed
+from sim.commands.advise.options import Option
+from sim.commands.advise.search import Choice, Search, steps
+from sim.commands.advise.subscription import Subscription, subscription_of
+from sim.commands.advise.trials import Trials
+from sim.commands.advise.writing import Written
+from sim.harnesses.choices import Choices, Edit, as_document, value_at
+from sim.logged.replaying.sums import summed
+from sim.logs.corpus import Corpus
+from sim.results import long_form
+from sim.results.checks.bills import check_replay
+from sim.results.checks.failure import Failure, as_keys, withheld
+from sim.results.metrics import as_plain, as_row
+from sim.results.statistics import FEWEST_SESSIONS, Estimate
+
+BASE_CUT = 10_000
+ALONE = {
+    "ttl": {"ttl"},
+    "subagent_ttl": {"subagent_ttl"},
+    "window": {"window"},
+    "idle_compaction": {"ttl", "idle_from"},  # it needs the one-hour cache
+}
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Where the money of one harness's sessions went, and what each change of settings would have saved."""
+
+    trials: Trials
+    corpus: Corpus
+    """At the prices in force. That of the trials counts tokens if the sessions have no price."""
+    replay_error: float
+    """By what share a replay with no change misses the logged bill."""
+    spending: dict[str, Estimate]
+    """A month's, as it was logged."""
+    other_models: Sequence[str] = ()
+    """Those to price the same work on. None is ever advised, as a price says nothing of a model's work."""
+    changed: Changed | None = None
+    has_file: bool = False
+    """Whether the user named a settings file. Otherwise the edits are to an empty one."""
+    prefers_balanced: bool = True
+    allowance: float | None = None
+    """The dollars a five-hour block, if the user gave them."""
+    others: Sequence["Advice"] = field(default_factory=list)
+    """The advice on the other harnesses in the logs, the dearest first."""
+
+    @property
+    def unit(self) -> str:
+        """What spending is counted in: usd, or tokens if the sessions have no price."""
+        return self.trials.unit
+
+    @property
+    def has_enough_sessions(self) -> bool:
+        """Whether there are enough sessions to say anything of others."""
+        return len(self.trials.sessions) >= FEWEST_SESSIONS
+
+    @property
+    def caveats(self) -> dict[str, Any]:
+        """The notes on prices that are assumed or missing, as keys of a JSON document."""
+        return self.corpus.caveats(self.other_models)
+
+    @property
+    def logged_total(self) -> float:
+        """The spending of a month as it was logged, over all its causes."""
+        return sum(cost.mean or 0 for cost in self.spending.values())
+
+    @property
+    def total(self) -> float:
+        """The spending of a month under the settings in force, which savings are measured from."""
+        trials = self.trials
+        moved = float((trials.now.usual["cost_usd"] - trials.own["cost_usd"]).sum())
+        return self.logged_total + moved * trials.a_month if self.is_modelled else self.logged_total
+
+    @property
+    def verbatim_turns(self) -> float:
+        """How many turns the agent now sees word for word, as a mean over requests."""
+        return float(summed(self.trials.now.usual)["verbatim_turns"])
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether the replay meets the logged bill. If not, no change is priced."""
+        return check_replay(self.replay_error) is None
+
+    @cached_property
+    def _choices(self) -> dict[bool, Choice]:
+        """Where the search ends, by whether forgetting is dear."""
+        return {is_dear: Search(self.trials, is_dear=is_dear).choose() for is_dear in (True, False)}
+
+    @property
+    def balanced(self) -> Option | None:
+        """The option that saves most if forgetting is dear. It may be no change."""
+        return self._choices[True].option if self.is_modelled else None
+
+    @property
+    def cheapest(self) -> Option | None:
+        """The option that saves most at the usual rework. It may be no change."""
+        return self._choices[False].option if self.is_modelled else None
+
+    @property
+    def advised(self) -> Option | None:
+        """The option that the answer leads with and that is applied, or None if no change is advised."""
+        option = self.balanced if self.prefers_balanced else self.cheapest
+        return option if option and option.settings.changed else None
+
+    @property
+    def failures(self) -> list[Failure]:
+        """The checks that the advice failed."""
+        failures = [check_replay(self.replay_error), self.changed and self.changed.failure]
+        if self.is_modelled and (passed_over := self._choices[self.prefers_balanced].passed_over):
+            failures.append(passed_over._replace(withholds=self.advised is None))
+        return [failure for failure in failures if failure]
+
+    @property
+    def withheld(self) -> str | None:
+        """Why there is no advice, unless that is because the settings are fine."""
+        return withheld(self.failures)
+
+    @cached_property
+    def options(self) -> list[Option]:
+        """No change, each first step of the search, and where it ended."""
+        if not (self.balanced and self.cheapest):
+            return []
+        choices = dict.fromkeys([*steps(self.trials), self.balanced.settings, self.cheapest.settings])
+        return self.trials.tried(list(choices))
+
+    @property
+    def base_cut_tokens(self) -> int:
+        """How much is trimmed off the base: `BASE_CUT`, or half of a small one."""
+        bases = sorted(rebuilt.base for rebuilt in self.trials.replayer.sessions)
+        return min(BASE_CUT, round(bases[len(bases) // 2] // 2, -2))
+
+    @cached_property
+    def base_cut(self) -> Option | None:
+        """What fewer tools or memory files would save."""
+        return self.trials.with_smaller_base(self.base_cut_tokens) if self.is_modelled else None
+
+    @cached_property
+    def models(self) -> dict[str, Option]:
+        """What the same work would save on each of `other_models`."""
+        return {name: self.trials.on_model(name) for name in self.other_models if self.is_modelled}
+
+    @cached_property
+    def subagent_models(self) -> dict[str, Option]:
+        """What it would save if only the subagents moved to each of `other_models`."""
+        trials = self.trials
+        delegates = "subagent_model" in trials.harness.levers and any(one.children for one in trials.sessions)
+        names = self.other_models if delegates and self.is_modelled else ()
+        return dict(zip(names, trials.tried([Choices(subagent_model=name) for name in names]), strict=True))
+
+    @cached_property
+    def subscription(self) -> Subscription | None:
+        """The lock-outs with and without the advice, if an allowance is given or the logs show one."""
+        choices = {"cheapest": self.cheapest, "balanced": self.balanced}
+        options = {name: option for name, option in choices.items() if option}
+        return subscription_of(self.trials, self.allowance, options)
+
+    def alone(self) -> dict[str, Option]:
+        """Return the best change to each setting by itself, worthwhile or not, judged as the advice is."""
+
+        def worth(option: Option) -> tuple[float, int]:
+            saving = option.saving_if_dear if self.prefers_balanced else option.saving
+            return round(saving, 6), option.settings.window or 0
+
+        usable = [option for option in self.options if not option.stalls_more]
+        kinds = {
+            name: [option for option in usable if option.settings.changed == levers]
+            for name, levers in ALONE.items()
+        }
+        return {name: max(options, key=worth) for name, options in kinds.items() if options}
+
+    def written(self, option: Option) -> Written:
+        """Return what an option changes in the settings file. One that stalls a session is not offered."""
+        if option.stalls_more:
+            return Written(
+                [], Failure("stalls", "A session would stall, and so do less work.", withholds=True)
+            )
+        return self.trials.writer.written(option.settings)
+
+    def value_now(self, edit: Edit) -> Any:
+        """Return what the settings file has for the key of an edit, or None."""
+        now = value_at(self.trials.writer.file.document, edit.path)
+        return now if now is None or isinstance(now, int | float) else masked(str(now))
+
+    def to_dict(self, copy: Path | None = None) -> dict[str, Any]:
+        """Return the document that `sim advise --json` prints. `copy` holds the old file, if it was changed."""
+        trials, plain = self.trials, self._plain
+        return {
+            "harness": trials.harness.presets[0],
+            "advised": self.advised and plain(self.advised),
+            **as_keys(self.failures),
+            "sessions": len(trials.sessions),
+            "enough_sessions": self.has_enough_sessions,
+            "days": trials.days,
+            "seed": trials.seed,
+            "rework": {"usual": trials.rework, "dear": trials.dear_rework},
+            "replay_error": self.replay_error,
+            **self.caveats,
+            "monthly_usd": None,
+            f"monthly_{self.unit}": self.total,
+            f"logged_monthly_{self.unit}": self.logged_total,
+            "spending" if self.unit == "usd" else "spending_tokens": as_plain(self.spending),
+            "in_force": trials.in_force.to_dict(),
+            "verbatim_turns": self.verbatim_turns,
+            "cheapest": self.cheapest and plain(self.cheapest),
+            "balanced": self.balanced and plain(self.balanced),
+            "alone": {name: plain(option) for name, option in self.alone().items()},
+            "base_cut": self.base_cut and {"tokens": self.base_cut_tokens, **plain(self.base_cut)},
+            "models": {model: plain(option) for model, option in self.models.items()},
+            "subagent_models": {model: plain(option) for model, option in self.subagent_models.items()},
+            "changed": self.changed and self.changed.to_dict(self.unit),
+            "allowance": self.subscription and self.subscription.to_dict(),
+            "applied": copy is not None,
+            "copy": copy and str(copy),
+            "options": [plain(option) for option in self.options],
+            "other_harnesses": [other.to_dict() for other in self.others],
+        }
+
+    def _plain(self, option: Option) -> dict[str, Any]:
+        edits, failure = self.written(option)
+        return {
+            **option.settings.to_dict(),
+            "settings": as_document(edit.shown for edit in edits),
+            "edits": [
+                {"path": list(edit.shown.path), "now": self.value_now(edit), "new": edit.value}
+                for edit in edits
+            ],
+            "not_offered": failure and failure.cause,
+            **as_plain(option.effects()),
+            "spread": option.spread._asdict(),
+            "break_even": option.break_even and option.break_even._asdict(),
+            "within_noise": option.within_noise,
+            "forgets_more": option.forgets_more,
+            "stalls_more": option.stalls_more,
+        }
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a row for each option of each harness."""
+        for labels, option in self._labelled():
+            yield {**labels, **as_row(option.effects()), "stalls_more": option.stalls_more}
+
+    def long_rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a row for each option and effect."""
+        for labels, option in self._labelled():
+            yield from long_form.of_estimates(labels | {"stalls_more": option.stalls_more}, option.effects())
+
+    def _labelled(self) -> Iterator[tuple[dict[str, Any], Option]]:
+        for advice in (self, *self.others):
+            for option in advice.options:
+                windows = " ".join(f"{model}={window}" for model, window in option.settings.windows)
+                labels = {"windows": windows or None, "harness": advice.trials.harness.presets[0]}
+                yield option.settings.to_dict() | labels, option

@@ -1,0 +1,149 @@
+"""Making the advice on each harness in some logs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sim import text
+from sim.commands.advise import changed as changes
+from sim.commands.advise.advice import Advice
+from sim.commands.advise.spending import CAUSES, spending
+from sim.commands.advise.trials import Trials
+from sim.errors import InputError, warn
+from sim.harnesses.facts import version_in
+from sim.harnesses.harness import Harness
+from sim.harnesses.known import harnesses, owner_of
+from sim.harnesses.settings_file import SettingsFile
+from sim.logged.replaying.player import Replayer
+from sim.logged.replaying.reconciling import bill_error
+from sim.logs.corpus import Corpus, Session
+from sim.logs.given_prices import GivenPrices
+from sim.results.checks.bills import check_replay
+from sim.results.statistics import Estimate
+from sim.scenario.prices import find_model
+from sim.scenario.schema import Prices
+
+A_UNIT_A_TOKEN = GivenPrices(Prices(1e6, 1e6, 1e6, 1e6, None, None, None))
+"""Prices at which a cost is a count of tokens."""
+
+
+class Question(NamedTuple):
+    """What `sim advise` was asked, but for the logs."""
+
+    file: SettingsFile | None
+    models: Sequence[str] | None
+    """Those to price the same work on, or None for each harness's usual ones."""
+    rework: int
+    prefers_balanced: bool
+    changed: float | None
+    """When the settings were changed. The advice is then on the sessions since."""
+    allowance: float | None
+    engine: str
+    seed: int
+
+
+def harness_of_file(corpus: Corpus, file: SettingsFile) -> str:
+    """Return the preset of the harness that a settings file belongs to, which must be in the logs."""
+    logged = _logged_presets(corpus)
+    owners = [owner_of([file], (), preset, ()) for preset in logged]
+    owner = next((owner for owner in owners if owner.preset in logged), owners[0])
+    if owner.preset not in logged:
+        raise InputError(f"{file.path}: is a file of {owner.title}, and these logs have no session of it")
+    return owner.preset
+
+
+def advise(corpus: Corpus, question: Question) -> Advice:
+    """Advise on every harness in some logs. That of the settings file leads, or else the dearest."""
+    presets = _logged_presets(corpus)
+    if left_out := sum(session.harness not in presets for session in corpus.sessions):
+        warn(f"left out {text.plural(left_out, 'session')} of no known harness; try `sim replay --vary`")
+    presets.sort(key=lambda preset: _logged_spending(corpus, preset), reverse=True)
+    leader = harness_of_file(corpus, question.file) if question.file else presets[0]
+    # A file, a date of change and an allowance belong to one harness.
+    plain = question._replace(file=None, changed=None, allowance=None)
+    advice = _advise_on(corpus, leader, question)
+    return replace(
+        advice, others=[_advise_on(corpus, preset, plain) for preset in presets if preset != leader]
+    )
+
+
+def _logged_presets(corpus: Corpus) -> list[str]:
+    if not corpus.sessions:
+        raise InputError("these logs hold only subagents; give the folder that holds their sessions too")
+    presets = [preset for preset in harnesses() if _sessions_of(corpus, preset)]
+    if not presets:
+        titles = ", ".join(harness.title for harness in harnesses().values())
+        raise InputError(
+            f"advice is for {titles}, and these logs have no session of one; try `sim replay --vary`"
+        )
+    return presets
+
+
+def _sessions_of(corpus: Corpus, preset: str) -> list[Session]:
+    return [session for session in corpus.sessions if session.harness == preset]
+
+
+def _logged_spending(corpus: Corpus, preset: str) -> tuple[float, float]:
+    """Dollars, and then tokens, which decide where there is no price."""
+    side = changes.Side.of(sessions := _sessions_of(corpus, preset))
+    return float(side.costs.sum()), sum(float(session.requests["context"].sum()) for session in sessions)
+
+
+def _newest_logged(corpus: Corpus, preset: str) -> Harness:
+    """The newest version in the logs or, if that has no settings to advise, the first that does."""
+    newest = harnesses()[preset]
+    version = max(session.version for session in _sessions_of(corpus, preset))
+    return type(newest)(version and max(version, version_in(newest.facts.get("advised_from"))))
+
+
+def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
+    harness, own = _newest_logged(corpus, preset), _sessions_of(corpus, preset)
+    unit = "usd" if any(corpus.billing_of(session).is_priced for session in own) else "tokens"
+    counted = corpus if unit == "usd" else corpus.priced(A_UNIT_A_TOKEN, premiums=False)
+    earlier, sessions = list[Session](), _sessions_of(counted, preset)
+    if question.changed is not None:
+        earlier, sessions = changes.split_at(question.changed, sessions)
+    replayer = Replayer(counted, sessions, question.engine, keeps_misses=True)
+    file = question.file or SettingsFile(Path(harness.facts["file"]), {})
+    trials = Trials(replayer, harness, file, unit, question.rework, question.seed)
+    error = bill_error(replayer, trials.own) or 0
+    changed = None
+    if question.changed is not None:
+        before = Replayer(counted, earlier, question.engine)
+        changed = changes.since(question.changed, before, trials, replays=check_replay(error) is None)
+    return Advice(
+        trials,
+        replace(corpus, sessions=own),
+        error,
+        _spending(trials),
+        _other_models(corpus, harness, question.models) if unit == "usd" else (),
+        changed,
+        has_file=question.file is not None,
+        prefers_balanced=question.prefers_balanced,
+        allowance=question.allowance,
+    )
+
+
+def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None) -> Sequence[str]:
+    if asked is not None:
+        return asked
+    if corpus.given.billing("").has_own_rates:  # given for all models, so every other would cost the same
+        return ()
+    return [name for name in harness.facts.get("other_models", []) if find_model(name)]
+
+
+def _spending(trials: Trials) -> dict[str, Estimate]:
+    (observed,) = trials.replayer.observed.values()
+    summaries = trials.own["side_cost_usd"] - trials.own["ping_cost_usd"]
+    costs = [
+        spending(*pair, observed.reread) for pair in zip(trials.replayer.sessions, summaries, strict=True)
+    ]
+    monthly = {cause: np.array([cost[cause] for cost in costs]) * trials.a_month for cause in CAUSES}
+    return {cause: _not_below_zero(trials.over.total(by_session)) for cause, by_session in monthly.items()}
+
+
+def _not_below_zero(cost: Estimate) -> Estimate:
+    return cost._replace(low=cost.low and max(0.0, cost.low))

@@ -1,0 +1,84 @@
+"""What a choice of settings does to the scenario of a logged thread."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from sim.commands.advise.models import ModelInUse
+from sim.harnesses.choices import NEVER_IDLE, Choices
+from sim.harnesses.harness import Harness
+from sim.logged.inference import InferredPolicy, with_window
+from sim.logs.given_prices import GivenPrices
+from sim.logs.lifetimes import FIVE_MINUTES
+from sim.results.checks.settings import NO_CACHE
+from sim.scenario.billing import Billing
+from sim.scenario.distributions import Distribution
+from sim.scenario.lineage import token_ratio
+from sim.scenario.loading import load
+from sim.scenario.schema import LongContext, Prices, Scenario
+
+
+def chosen(
+    harness: Harness,
+    models: Mapping[str, ModelInUse],
+    given: GivenPrices,
+    levers: Choices,
+    rework: int,
+    scenario: Scenario,
+    ran: InferredPolicy,
+) -> Scenario:
+    """Return a thread's scenario with some levers set, which have a window for each model and not one for all."""
+    key = harness.served_as(ran.logged_model, ran.provider)
+    if window := dict(levers.windows).get(key):
+        scenario = _compacting_from(window, models[key].template, scenario)
+    ttl = levers.subagent_ttl if ran.is_subagent else levers.ttl
+    if ttl is not None:
+        scenario = replace(scenario, cache=replace(scenario.cache, ttl=ttl or None))
+    scenario = replace(scenario, workload=replace(scenario.workload, rework=_requests(rework)))
+    if not ran.is_subagent:
+        return _idling(levers, scenario)
+    if levers.subagent_model and levers.subagent_model != scenario.model:
+        return on_model(given.billing(levers.subagent_model), scenario)
+    return scenario
+
+
+def _compacting_from(window: int, template: Scenario, scenario: Scenario) -> Scenario:
+    """The line is drawn as the newest version in the logs draws it, whichever wrote this thread."""
+    policy = replace(scenario.policy, output_reserve_cap=template.policy.output_reserve_cap)
+    return with_window(replace(scenario, max_output=template.max_output, policy=policy), window, window)
+
+
+def _idling(levers: Choices, scenario: Scenario) -> Scenario:
+    """Idle compaction needs the one-hour cache."""
+    usual = _of_today().policy.idle_compact
+    assert usual is not None
+    if levers.ttl in (NO_CACHE, FIVE_MINUTES) or levers.idle_from == NEVER_IDLE:
+        idle = None
+    elif levers.idle_from and (scenario.cache.ttl or 0) > FIVE_MINUTES:
+        idle = replace(usual, min_tokens=levers.idle_from)
+    else:
+        return scenario
+    return replace(scenario, policy=replace(scenario.policy, idle_compact=idle))
+
+
+def on_model(other: Billing, scenario: Scenario) -> Scenario:
+    """Bill the same work on another model, which may count more or fewer tokens for it.
+
+    The thread keeps its logged tokens, and so compacts where it did; each stands for so many of the other's.
+    """
+    ratio, day = token_ratio(other.model, scenario.model), _of_today().priced_on
+    rates, long_above, long = other.tariff(day, scenario.cache.ttl).times(ratio)
+    long_context = None if long_above is None else LongContext(*long, round(long_above / ratio))
+    return replace(
+        scenario, model=other.model, priced_on=day, prices=Prices(*rates, long_context, None, None)
+    )
+
+
+@cache
+def _requests(rework: int) -> Distribution:
+    return load(None, {"workload.rework": rework}).workload.rework
+
+
+@cache
+def _of_today() -> Scenario:
+    return load(None, {"policy.idle_compact": "on"})

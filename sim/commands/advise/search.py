@@ -1,0 +1,135 @@
+"""Finding the settings to advise: from those in force, take the best step until no step is worth taking.
+
+A second search, from where the first ended, therefore finds nothing more.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from sim.commands.advise.options import Option
+from sim.commands.advise.trials import Trials
+from sim.harnesses.choices import Choices
+from sim.logs.lifetimes import FIVE_MINUTES, HOUR
+from sim.results.checks.failure import Failure
+from sim.results.statistics import Values
+
+WINDOWS = tuple(
+    thousands * 1000 for thousands in (100, 120, 140, 160, 180, 200, 250, 300, 400, 500, 700, 1000)
+)
+LIFETIMES = (FIVE_MINUTES, HOUR)
+IDLE_FROM = (100_000, 200_000)
+NEGLIGIBLE = 0.005
+"""Assumed. The share of the logged bill that a setting must save to be worth making."""
+
+
+class Choice(NamedTuple):
+    """Where a search ended, and why it passed over any option that would have saved more."""
+
+    option: Option
+    passed_over: Failure | None
+
+
+def windows_to_try(trials: Trials) -> list[int]:
+    """Return the windows that are tried, which end with the largest that any model in use can have."""
+    largest = max(trials.writer.largest.values())
+    return [*(window for window in WINDOWS if window < largest), largest]
+
+
+def steps(trials: Trials) -> list[Choices]:
+    """Return no change, each window with each cache lifetime, and the other levers alone."""
+    # A cache changes what tokens cost, not how many there are.
+    levers = trials.harness.levers - ({"ttl", "subagent_ttl"} if trials.unit == "tokens" else set())
+    lifetimes = LIFETIMES if "ttl" in levers else ()
+    choices = [Choices(*pair) for pair in product((None, *windows_to_try(trials)), (None, *lifetimes))]
+    if lifetimes:
+        choices += [Choices(ttl=HOUR, idle_from=least) for least in IDLE_FROM]
+    if "subagent_ttl" in levers and any(session.children for session in trials.sessions):
+        choices += [Choices(subagent_ttl=ttl) for ttl in LIFETIMES]
+    return choices
+
+
+class Search:
+    """A search for the settings that save most, if forgetting is dear or at the usual rework."""
+
+    def __init__(self, trials: Trials, *, is_dear: bool) -> None:
+        self.trials, self.is_dear = trials, is_dear
+        self.least = NEGLIGIBLE * float(trials.own["cost_usd"].sum())
+
+    def choose(self) -> Choice:
+        """Take steps from the settings in force, for as long as one is worth taking and can be written."""
+        (here,) = self.trials.tried([Choices()])
+        while True:
+            options, passed_over = self._options_from(here), None
+            while step := self._best(here, options):
+                if not (failure := self.trials.writer.written(options[step].settings).failure):
+                    break
+                passed_over = passed_over or failure
+                del options[step]
+            if step is None:
+                return Choice(here, passed_over)
+            here = options[step]
+
+    def _saved(self, option: Option) -> Values:
+        return option.by_session_if_dear if self.is_dear else option.by_session
+
+    def _stalled(self, option: Option) -> Values:
+        return option.stalled | (option.stalled_if_dear & self.is_dear)
+
+    def _tried(self, here: Option, choices: list[Choices]) -> dict[Choices, Option]:
+        largest = self.trials.writer.largest
+        options = self.trials.tried([here.settings.then(step, largest) for step in choices])
+        return dict(zip(choices, options, strict=True))
+
+    def _options_from(self, here: Option) -> dict[Choices, Option]:
+        """Where each step leads, of those that the logged version of the harness has the settings for."""
+        levers = self.trials.harness.levers
+        options = self._tried(
+            here, [step for step in steps(self.trials) if step.changed <= levers | {"window"}]
+        )
+        if "windows" in levers and (len(self.trials.models) > 1 or "window" not in levers):
+            options |= self._tried(here, list(self._window_for_each_model(options)))
+        return {step: option for step, option in options.items() if step.changed <= levers}
+
+    def _window_for_each_model(self, options: dict[Choices, Option]) -> Iterator[Choices]:
+        """For each cache lifetime, give each model the window at which the sessions that it leads cost least."""
+        for plain in (step for step in options if step.changed <= {"ttl"}):
+            sized = {
+                step.window: option
+                for step, option in options.items()
+                if step.window and step._replace(window=None) == plain
+            }
+            best = {key: self._best_window(key, options[plain], sized) for key in self.trials.leading_models}
+            windows = [(key, window) for key, window in best.items() if window]
+            # Each alone too, in case another's cannot be written.
+            for some in dict.fromkeys([tuple(windows), *((pair,) for pair in windows)]):
+                if some:
+                    yield plain._replace(windows=some)
+
+    def _best_window(self, key: str, plain: Option, sized: dict[int, Option]) -> int | None:
+        led = self.trials.leaders == key
+        gains = {
+            window: float((self._saved(option) - self._saved(plain))[led].sum())
+            for window, option in sized.items()
+            if not self._stalled(option)[led].any()
+        }
+        best = max(gains, key=lambda window: (round(gains[window], 9), window), default=None)
+        if best is None or (gains[best] < self.least and not plain.stalled[led].any()):
+            return None
+        return min(best, self.trials.models[key].largest)
+
+    def _best(self, here: Option, options: dict[Choices, Option]) -> Choices | None:
+        """The plainest step that saves nearly the most. From settings that stall, any that does not will do."""
+        gains, must_move = {}, here.stalls_more and not here.settings.changed
+        for step, option in options.items():
+            gain = float((self._saved(option) - self._saved(here)).sum())
+            usual_gain = float((option.by_session - here.by_session).sum())
+            is_worth_it = must_move or min(gain, usual_gain) > self.least
+            if is_worth_it and not self._stalled(option).any():
+                gains[step] = gain
+        most = max(gains.values(), default=0)
+
+        def plainness(step: Choices) -> tuple[int, bool, float, int]:
+            return -len(step.changed), not step.windows, round(gains[step], 9), step.window or 0
+
+        return max((step for step in gains if gains[step] >= most - self.least), key=plainness, default=None)

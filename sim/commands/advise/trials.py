@@ -1,0 +1,169 @@
+"""Trying choices of settings on logged sessions."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.commands.advise import levers
+from sim.commands.advise.in_force import in_force
+from sim.commands.advise.models import models_in_use
+from sim.commands.advise.month import MONTH, days_in_use
+from sim.commands.advise.options import ROUNDING, BreakEven, Option
+from sim.commands.advise.writing import Writer
+from sim.harnesses.choices import Choices
+from sim.harnesses.harness import Harness
+from sim.harnesses.settings_file import SettingsFile
+from sim.logged.replaying.player import Change, Replayer, SessionMeasures
+from sim.logs.lifetimes import FIVE_MINUTES
+from sim.results.checks.settings import NO_CACHE
+from sim.results.statistics import OverSessions, Values
+
+DEAR_REWORK = 28
+"""Told: the requests that a compaction costs in the dearest published measurement. docs/model.md has the others."""
+
+
+class Outcome(NamedTuple):
+    """The sessions under some settings, if forgetting costs the usual number of requests and if it is dear."""
+
+    usual: SessionMeasures
+    dear: SessionMeasures
+
+
+class Trials:
+    """The sessions of one harness, replayed under the settings in force and ready to be replayed under others."""
+
+    def __init__(
+        self, replayer: Replayer, harness: Harness, file: SettingsFile, unit: str, rework: int, seed: int
+    ) -> None:
+        self.replayer, self.harness, self.unit, self.seed = replayer, harness, unit, seed
+        self.rework, self.dear_rework = rework, max(rework, DEAR_REWORK)
+        self.sessions = [rebuilt.session for rebuilt in replayer.sessions]
+        self.days = days_in_use(session.requests["ended"] for session in self.sessions)
+        self.a_month = MONTH / self.days
+        self.over = OverSessions(len(self.sessions), seed)
+        self.models = models_in_use(harness, file, replayer)
+        self.leaders = np.array(
+            [harness.served_as(ran.logged_model, ran.provider) for ran in replayer.setups]
+        )
+        """The model that leads each session."""
+        self.writer = Writer(harness, file, self.models)
+        self.in_force = in_force(self.writer, replayer.threads)
+        self._outcomes: dict[Choices, Outcome] = {}
+        logged, now = self.outcomes([Choices(), self.in_force])
+        self.own = logged.usual
+        """The sessions under the settings that each was logged with."""
+        self.now = Outcome(_unless_cut_short(now.usual, logged.usual), _at_least(now.dear, logged.dear))
+        """What savings are measured from."""
+
+    @property
+    def leading_models(self) -> list[str]:
+        """The models that lead a session, the costliest first."""
+        costs = {str(key): self.own["cost_usd"][self.leaders == key].sum() for key in self.leaders}
+        return [key for key, _ in Counter(costs).most_common()]
+
+    def levers_after(self, choices: Choices) -> Choices:
+        """Return the levers in force once some choices are made, with a window for each model."""
+        largest = self.writer.largest
+        if choices.ttl and "subagent_ttl" not in self.harness.levers:
+            choices = choices._replace(subagent_ttl=choices.ttl)
+        elif choices.ttl and self.in_force.subagent_ttl == NO_CACHE:  # one switch turns both caches back on
+            choices = choices._replace(subagent_ttl=choices.subagent_ttl or FIVE_MINUTES)
+        by_model = choices._replace(window=None, windows=tuple(choices.windows_of(largest).items()))
+        return self.in_force.then(by_model, largest)
+
+    def change(self, levers_set: Choices, rework: int) -> Change:
+        """Return what some levers do to each thread."""
+        given = self.replayer.corpus.given
+        return partial(levers.chosen, self.harness, self.models, given, levers_set, rework)
+
+    def outcomes(self, settings: Sequence[Choices]) -> list[Outcome]:
+        """Replay the sessions under each of some settings of the levers, unless that has been done."""
+        new = [levers_set for levers_set in dict.fromkeys(settings) if levers_set not in self._outcomes]
+        outcomes = self._played([partial(self.change, levers_set) for levers_set in new])
+        self._outcomes.update(zip(new, outcomes, strict=True))
+        return [self._outcomes[levers_set] for levers_set in settings]
+
+    def _played(self, changes: Sequence[Callable[[int], Change]], base_cut: int = 0) -> list[Outcome]:
+        def play(some: Sequence[Callable[[int], Change]], rework: int) -> list[SessionMeasures]:
+            return self.replayer.play([change(rework) for change in some], base_cut) if some else []
+
+        # Where dear rework never came up, the usual cannot either.
+        outcomes = [Outcome(dear, dear) for dear in play(changes, self.dear_rework)]
+        places = [place for place, outcome in enumerate(outcomes) if _met_rework(outcome.dear)]
+        for place, usual in zip(places, play([changes[place] for place in places], self.rework), strict=True):
+            outcomes[place] = outcomes[place]._replace(usual=usual)
+        return outcomes
+
+    def tried(self, choices: Sequence[Choices]) -> list[Option]:
+        """Replay the sessions with each of some choices made."""
+        outcomes = self.outcomes([self.levers_after(choice) for choice in choices])
+        return [self._option(*pair) for pair in zip(choices, outcomes, strict=True)]
+
+    def with_smaller_base(self, tokens: int) -> Option:
+        """Replay the sessions with so many tokens fewer in the main thread's base."""
+        (outcome,) = self._played([partial(self.change, self.in_force)], tokens)
+        return self._option(Choices(), outcome)
+
+    def on_model(self, name: str) -> Option:
+        """Replay the sessions with every call billed on another model."""
+        billing = self.replayer.corpus.given.billing(name)
+
+        def repriced(rework: int) -> Change:
+            change = self.change(self.in_force, rework)
+            return lambda scenario, ran: levers.on_model(billing, change(scenario, ran))
+
+        return self._option(Choices(), *self._played([repriced]))
+
+    def _option(self, settings: Choices, outcome: Outcome) -> Option:
+        """Set an outcome against that of the settings in force. Work that was not done saves nothing."""
+        (now, dear_now), over, a_month = self.now, self.over, self.a_month
+        stalled, stalled_if_dear = _is_cut_short(outcome.usual, now), _is_cut_short(outcome.dear, dear_now)
+        more = {name: outcome.usual[name] - now[name] for name in now}
+        saved = np.where(stalled, np.minimum(0, -more["cost_usd"]), 0 - more["cost_usd"])
+        saved_if_dear = dear_now["cost_usd"] - outcome.dear["cost_usd"]
+        saved_if_dear = np.where(stalled_if_dear, np.minimum(0, saved_if_dear), saved_if_dear)
+        # Rework that the settings in force would need only if it were dear is no part of their bill.
+        at_worst = saved_if_dear if saved_if_dear.sum() < saved.sum() else saved
+        cost = float(now["cost_usd"].sum() - saved.sum())
+        share = float(saved.sum()) / cost if cost else 0
+        requests = sum(len(thread.requests) for session in self.sessions for thread in session.threads)
+        return Option(
+            settings=settings,
+            saved=over.total(saved * a_month),
+            saved_if_dear=over.total(at_worst * a_month),
+            extra_compactions=over.total(more["compactions"] * a_month),
+            extra_wait_minutes=over.total(more["compaction_wait_s"] / 60 * a_month),
+            verbatim_turns_given_up=over.ratio(-more["verbatim_turns"], now["requests"]),
+            stalled=stalled,
+            stalled_if_dear=stalled_if_dear,
+            unit=self.unit,
+            by_session=saved,
+            by_session_if_dear=saved_if_dear,
+            break_even=BreakEven(share * requests * a_month, share) if share > 0 else None,
+        )
+
+
+def _met_rework(outcome: SessionMeasures) -> bool:
+    """Rework that finds no room is not sent, but stalls the session."""
+    return bool(outcome["rework_requests"].any() or outcome["stalls"].any())
+
+
+def _is_cut_short(outcome: SessionMeasures, baseline: SessionMeasures) -> Values:
+    done, due = (side["requests"] + side["subagent_requests"] for side in (outcome, baseline))
+    is_short: Values = done < due - ROUNDING
+    return is_short
+
+
+def _unless_cut_short(now: SessionMeasures, logged: SessionMeasures) -> SessionMeasures:
+    """A session that the settings in force would stall counts as it was logged, so that they are seen to stall it."""
+    is_short = _is_cut_short(now, logged)
+    return {name: np.where(is_short, logged[name], values) for name, values in now.items()}
+
+
+def _at_least(now: SessionMeasures, logged: SessionMeasures) -> SessionMeasures:
+    """A session that would stall is taken to cost no less than it did."""
+    floor = np.where(_is_cut_short(now, logged), logged["cost_usd"], 0)
+    return now | {"cost_usd": np.maximum(now["cost_usd"], floor)}

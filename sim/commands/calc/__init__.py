@@ -1,0 +1,1 @@
+"""`sim calc`, which works out a set-up's capacity by formula."""

@@ -1,0 +1,1 @@
+"""`sim compare`, which sets scenarios side by side."""

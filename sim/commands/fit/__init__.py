@@ -1,0 +1,1 @@
+"""`sim fit`, which fits a scenario to logs."""

@@ -1,0 +1,49 @@
+"""Running a fitted scenario, to set its cost beside the logged one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.logged.totals import bill
+from sim.logs.corpus import Corpus, Session
+from sim.logs.rebuild import output_of
+from sim.results.metrics import by_run
+from sim.runner.cell import cells_of
+from sim.runner.tasks import Compute, run_all
+from sim.scenario import derived
+from sim.scenario.schema import Scenario
+
+REQUESTS = 2_000_000
+MOST_RUNS = 20_000
+"""So many take about a second, and leave a standard error of 1% to 3% on public logs."""
+
+
+class Bills(NamedTuple):
+    """What all the logs cost, and what as many sessions of a scenario do. Each is None where there is no price."""
+
+    sessions: int
+    logged_usd: float | None
+    simulated_usd: float | None
+    unlogged_usd: float
+    """The estimated cost of output for which the logs hold only a placeholder. The scenario pays for it."""
+
+
+def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
+    """Run a scenario, and return its bill beside that of the logs.
+
+    Sessions that the fit left out count on both sides, and those with no price on neither.
+    """
+    sessions = sum(corpus.billing_of(session).is_priced for session in corpus.sessions)
+    logged = bill(corpus.billed())["cost_usd"]
+    unlogged = sum(_unlogged_cost(thread) for thread in corpus.threads if not thread.last_request_only)
+    if not sessions or not all(billing.is_priced for billing in derived.billings(scenario)):
+        return Bills(sessions, logged, None, unlogged)
+    (cell,) = cells_of([scenario])
+    runs = range(int(np.clip(REQUESTS / cell.source.mean_requests, 1, MOST_RUNS)))
+    (played,) = run_all([cell._replace(runs=runs)], Compute("fast", jobs=1))
+    return Bills(sessions, logged, sessions * float(by_run(played, "cost_usd").mean()), unlogged)
+
+
+def _unlogged_cost(thread: Session) -> float:
+    rows = thread.requests
+    return float(np.nansum((output_of(thread, rows) - rows["output_tokens"]) * rows["output_price"]) / 1e6)

@@ -1,0 +1,94 @@
+"""Fitting the keys under `subagents`, and taking what they will add out of the main threads."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sim.commands.fit.rework import work_in
+from sim.commands.fit.shapes import rounded, shape_of
+from sim.logged.observed import Observed, ttl_of
+from sim.logs.corpus import Corpus, Session
+from sim.logs.rebuild import Rebuilt, output_of
+from sim.scenario import limits
+from sim.workload.table import RequestTable
+
+
+def subagents_of(session: Session) -> list[Session]:
+    """Return the subagents of a session whose requests are all logged."""
+    return [each for each in session.children if not each.last_request_only]
+
+
+def fit_subagents(corpus: Corpus, parents: Observed, model: str, rework: int) -> dict[str, Any]:
+    """Fit the section `subagents` of a scenario on `model`. It is empty if the logs have none."""
+    if not (threads := [thread for session in parents.sessions for thread in subagents_of(session)]):
+        return {}
+    rebuilt = Observed(threads).rebuilt
+    tables = [thread.table for thread in rebuilt]
+    tokens = np.array([table.sizes.sum() for table in tables]) * work_in(rebuilt, rework).whole
+    groups = sum(len(groups_of(session)) for session in parents.sessions)
+    fan_out = min(round(len(threads) / groups), limits.FAN_OUT)
+    turns = sum(each.table.turns for each in parents.rebuilt)
+    ((ttl, _),) = Counter(map(ttl_of, threads)).most_common(1)
+    keys = {
+        "per_turn": min(rounded(len(threads) / fan_out / turns), limits.GROUPS_A_TURN),
+        "fan_out": fan_out,
+        "base": shape_of(np.array([each.base + each.inherited for each in rebuilt])),
+        "tokens": shape_of(tokens),
+        # It must stay below `tokens` when both are rounded.
+        "report": shape_of(np.minimum([table.response[-1] for table in tables], 0.98 * tokens)),
+        "ttl": ttl or "off",
+    }
+    if len(results := np.concatenate([table.result[:-1] for table in tables])) and results.mean() > 2:
+        keys["result"] = shape_of(results)
+    if (theirs := _typical_model(corpus, threads)) != model:
+        keys["model"] = theirs
+    return keys
+
+
+def groups_of(session: Session) -> list[list[Session]]:
+    """Return a session's subagents, with those that ran at the same time together."""
+    groups: list[list[Session]] = []
+    for each in subagents_of(session):
+        if groups and each.requests["began"][0] < _span(groups[-1])[1]:
+            groups[-1].append(each)
+        else:
+            groups.append([each])
+    return groups
+
+
+def _span(group: Sequence[Session]) -> tuple[float, float]:
+    return group[0].requests["began"][0], max(each.requests["ended"].max() for each in group)
+
+
+def _typical_model(corpus: Corpus, threads: Sequence[Session]) -> str:
+    """The model whose price is nearest to the mean that was paid, as the commonest may be far the cheapest."""
+    models = np.array([corpus.billing_of(each).model for each in threads])
+    tokens = np.array([each.requests["context"].sum() + 1 for each in threads])
+    prices = np.array([each.requests["input_price"].mean() for each in threads])
+    used = {str(name): (models == name) for name, _ in Counter(models).most_common()}
+    if not (priced := ~np.isnan(prices)).any():
+        return next(iter(used))
+    mean = np.average(prices[priced], weights=tokens[priced])
+    gaps = {
+        name: abs(prices[these & priced].mean() - mean) for name, these in used.items() if priced[these].any()
+    }
+    return min(gaps, key=lambda name: round(gaps[name], 6))
+
+
+def main_tables(parents: Observed) -> list[RequestTable]:
+    """Return the workload of each main thread, without its subagents' reports and waits, which the model adds."""
+    return [_without_subagents(thread) for thread in parents.rebuilt]
+
+
+def _without_subagents(parent: Rebuilt) -> RequestTable:
+    table = parent.table._replace(result=parent.table.result.copy(), wait=parent.table.wait.copy())
+    for group in groups_of(parent.session):
+        began, ended = _span(group)
+        row = max(0, int(parent.session.requests["began"].searchsorted(began)) - 1)
+        reports = sum(int(output_of(each, each.requests)[-1]) for each in group)
+        table.result[row] = max(0, table.result[row] - reports)
+        if row + 1 < table.requests:
+            table.wait[row + 1] = max(0, table.wait[row + 1] - round(1000 * (ended - began)))
+    return table

@@ -1,0 +1,45 @@
+"""The flags of `sim fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import sim
+from sim.flags import options as o
+from sim.flags.of_logs import Paths, Prices, Seed, Since, Until
+from sim.flags.output import Outputs, progress_bar, tell
+
+
+def fit(
+    paths: Paths = None,
+    since: Since = None,
+    until: Until = None,
+    prices: Prices = None,
+    out: Annotated[Path | None, o.output("--out", "Write the scenario to this YAML file.")] = None,
+    team: Annotated[
+        bool | None, Option("--team/--no-team", help="Fit a team too: each folder in PATH is a person.")
+    ] = None,
+    splits: Annotated[
+        int, o.flag("--splits", "N", "How many times to test the fit, each on a random half of the sessions.")
+    ] = 20,
+    seed: Seed = 0,
+    json: o.Json = False,
+    plot: o.Plot = None,
+) -> None:
+    """Write a scenario that behaves like your logged sessions, for `sim run`."""
+    outputs = Outputs(json, save_scenario=out, plot=plot)
+    with progress_bar("files") as progress:
+        result = sim.fit(
+            paths or (),
+            since=since,
+            until=until,
+            prices=prices,
+            team=team,
+            splits=splits,
+            seed=seed,
+            progress=progress,
+        )
+    outputs.deliver(result)
+    if out is None:
+        tell("add --out mine.yaml to keep the scenario, and then simulate it with `sim run mine.yaml`")

@@ -1,0 +1,65 @@
+"""The function `sim.fit`, which fits a scenario to the logs of real sessions."""
+
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.fit import evidence as fitting
+from sim.commands.fit import page as fit_page
+from sim.files import PathLike, write_text
+from sim.logged.sources import Paths, corpus_of, seed_of
+from sim.logs.given_prices import PricesArgument, read_prices
+from sim.page.parts import Page
+from sim.page.result import Analysed, Plottable
+from sim.runner.tasks import Progress
+from sim.scenario.schema import Scenario
+
+if TYPE_CHECKING:
+    from sim.page.figures.drawing import Drawing
+
+
+class FitResult(Analysed[fitting.Fit], Plottable):
+    """The result of `sim.fit`: a scenario fitted to logs.
+
+    Its table sets observed beside simulated distributions.
+    """
+
+    @property
+    def scenario(self) -> Scenario:
+        """The fitted scenario, ready for `sim.run`."""
+        return self._found.scenario
+
+    def save_scenario(self, path: PathLike) -> None:
+        """Write the fitted scenario as YAML, with comments on how it was fitted."""
+        write_text(path, fit_page.scenario(self._found))
+
+    def _document(self) -> dict[str, Any]:
+        return {**self._found.to_dict(), "yaml": fit_page.scenario(self._found)}
+
+    def _page(self) -> Page:
+        return fit_page.page(self._found)
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.fit import figure
+
+        return figure.fit(self._found)
+
+
+def fit(
+    paths: Paths,
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    prices: PricesArgument = None,
+    team: bool | None = None,
+    splits: int = 20,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> FitResult:
+    """Fit a scenario to the logs of real sessions, so that it behaves like them.
+
+    The method is tested `splits` times, by fitting to half of the sessions and forecasting the other half.
+
+    With `team`, each folder directly inside the path, or each of several paths, is a person, and the scenario gets
+    the section `team`. By default that is so only if each holds its own `projects` or `sessions` folder.
+    """
+    corpus = corpus_of(paths, since, until, progress, read_prices(prices))
+    return FitResult(fitting.fit(corpus, splits, seed_of(seed), team))

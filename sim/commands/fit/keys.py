@@ -1,0 +1,243 @@
+"""Choosing the keys of a scenario, so that it behaves like a body of sessions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sim.commands.fit.delegation import fit_subagents, main_tables
+from sim.commands.fit.rework import ALL_WORK, Work, rework_in, work_in
+from sim.commands.fit.shapes import rounded, shape_of
+from sim.commands.fit.simulated import simulated_sessions
+from sim.commands.fit.taper import taper_of, untapered
+from sim.logged.inference import InferredPolicy, policy_in, shows_its_window
+from sim.logged.observed import FEWEST_COMPACTIONS, Observed
+from sim.logs.corpus import Corpus, Session
+from sim.logs.given_prices import price_keys
+from sim.logs.lifetimes import FIVE_MINUTES, HOUR
+from sim.model.tools import NO_TOOL, TOOLS
+from sim.results.statistics import Values
+from sim.scenario.loading import load
+from sim.scenario.workload import Opening
+from sim.workload.table import RequestTable, end_to_end
+
+FEWEST_VALUES = 5
+FEWEST_CALLS = 10
+FEWEST_OPENINGS = 20
+EDGES = {"turns": (1, 2, 3), "think_time": (FIVE_MINUTES, HOUR), "tool_time": (FIVE_MINUTES, HOUR)}
+FADES = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 20)
+
+
+class Fitted(NamedTuple):
+    """The keys of a fitted scenario, and the names of those that were left at their defaults."""
+
+    keys: dict[str, Any]
+    """By dotted key."""
+    defaults: list[str]
+    """The keys for which there was too little to go on."""
+
+
+def samples(tables: Sequence[RequestTable], fresh: Sequence[bool]) -> dict[str, Values]:
+    """Collect a sample of each quantity that a workload is made of.
+
+    A session is `fresh` if it is seen from its start.
+    """
+    table = end_to_end(tables).table
+    row = np.concatenate([np.arange(each.requests) for each in tables])
+    opens = np.concatenate([np.diff(each.turn, prepend=-1) > 0 for each in tables])
+    whole = list(compress(tables, fresh))
+    return {
+        "turns": np.array([each.turns for each in whole or tables]),
+        "session": np.array([each.sizes.sum() for each in whole]),
+        "first_turn": np.array([each.turn_sizes()[0] for each in whole]),
+        "tokens_per_turn": np.concatenate([each.turn_sizes()[1:] for each in tables]),
+        "requests_a_turn": np.concatenate([np.bincount(each.turn) for each in tables]),
+        "round": table.sizes,
+        "prompt": table.prompt[opens],
+        "response": table.response,
+        "think_time": table.wait[opens & (row > 0)] / 1000,
+        "tool_time": table.wait[~opens] / 1000,
+        "request_time": table.duration / 1000,
+    }
+
+
+def fit_workload(
+    tables: Sequence[RequestTable], fresh: Sequence[bool], seed: int, work: Work = ALL_WORK
+) -> Fitted:
+    """Fit the number of turns and the keys under `workload` to some sessions.
+
+    Of the turns, only their `work` is kept.
+    """
+    found = samples(tables, fresh)
+    keys: dict[str, Any] = {}
+    defaults: list[str] = []
+    first, later = found["first_turn"], found["tokens_per_turn"]
+    taper = taper_of(tables)
+    if taper:
+        found["tokens_per_turn"] = untapered(tables, taper)
+    is_few = min(len(first), len(later)) < FEWEST_VALUES
+    has_own_first_turn = len(first) > 0 and (is_few or _differ(first, later))
+    found["tokens_per_turn"] = work.later * found["tokens_per_turn"]
+    if not has_own_first_turn:  # so that the mean over all turns is the logged one
+        found["tokens_per_turn"] = np.append(found["tokens_per_turn"], work.first * first)
+    for name in ("turns", "tokens_per_turn", "prompt", "response", "think_time", "request_time", "tool_time"):
+        key, sample = name if name == "turns" else f"workload.{name}", found[name]
+        if name == "tokens_per_turn" and not len(sample):
+            sample = work.first * np.array([table.sizes.sum() for table in tables])
+        if len(sample):  # however few, they are nearer to these sessions than a default is
+            keys[key] = shape_of(sample, EDGES.get(name, ()))
+        else:
+            defaults.append(key)
+        if name == "tokens_per_turn" and taper:
+            keys["workload.taper"] = taper
+    if isinstance(keys.get("turns"), float):
+        keys["turns"] = round(keys["turns"])
+
+    opening, tools = _rounds(tables, fresh)
+    if has_own_first_turn:
+        opening["first_turn"] = shape_of(work.first * first)
+    if opening:
+        keys["workload.opening"] = opening
+    if tools:
+        keys["workload.tools"] = tools
+    else:
+        defaults.append("workload.tools")
+    if not defaults and sum(fresh) >= FEWEST_OPENINGS:
+        # A session more often stops short of a large round than of a small one, so the results that it uses are
+        # lighter than those drawn. One trial shows by how much.
+        seen = _mean_result(list(compress(tables, fresh)))
+        used = _mean_result(simulated_sessions(load(None, {**keys, "seed": seed})))
+        if seen and used:
+            keys["workload.tools"] = _rounds(tables, fresh, weight=seen / used)[1]
+    return Fitted(keys, defaults)
+
+
+def _mean_result(tables: Sequence[RequestTable]) -> float:
+    results = np.concatenate([table.result[table.is_round()] for table in tables])
+    return float(results.mean()) if len(results) else 0
+
+
+def _differ(one: Values, other: Values) -> bool:
+    """In their means, or in those of their logarithms, which a heavy tail does not hide."""
+    return any(
+        abs(a.mean() - b.mean()) > 2 * np.sqrt(a.var() / len(a) + b.var() / len(b))
+        for a, b in ((one, other), (np.log1p(one), np.log1p(other)))
+    )
+
+
+def _rounds(
+    tables: Sequence[RequestTable], fresh: Sequence[bool], weight: float = 1
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The opening, and the mix of tools with the opening taken out of their results."""
+    tools, results, places = [], [], []
+    for table, is_fresh in zip(tables, fresh, strict=True):
+        rounds = table.is_round()
+        tools.append(table.tool[rounds])
+        results.append(table.result[rounds])
+        places.append(np.arange(rounds.sum()) + (0 if is_fresh else np.inf))
+    tool, result, place = np.concatenate(tools), np.concatenate(results), np.concatenate(places)
+    if not len(tool):
+        return {}, {}
+    opening = _opening(result, place) if sum(fresh) >= FEWEST_OPENINGS else {}
+    scales = Opening(None, opening.get("scale"), opening.get("rounds")).times_the_usual(place)
+    rare = [
+        kind for kind, calls in Counter(tool.tolist()).items() if calls < max(FEWEST_CALLS, len(tool) / 100)
+    ]
+    tool[np.isin(tool, [*rare, NO_TOOL])] = TOOLS.index("other")
+    # Dividing by the scales shifts the mean a little, as reads are commoner in the opening. This puts it back.
+    usual = result / scales
+    usual *= weight * result.sum() / max(1e-9, usual.mean() * scales.sum())
+    return opening, {
+        TOOLS[kind]: {"share": rounded(calls / len(tool)), "result": shape_of(usual[tool == kind])}
+        for kind, calls in Counter(tool.tolist()).most_common()
+    }
+
+
+def _opening(result: Values, place: Values) -> dict[str, Any]:
+    """Least squares on the usual result and an extra that fades, kept only if the extra is beyond doubt."""
+    fading = [Opening(None, 2, rounds).times_the_usual(place) - 1 for rounds in FADES]
+    if not result.std() or not fading[0].std():
+        return {}
+    closeness = [np.corrcoef(each, result)[0, 1] for each in fading]
+    best = int(np.argmax(closeness))
+    extra, usual = np.polyfit(fading[best], result, 1)
+    if closeness[best] * len(result) ** 0.5 < 4 or usual <= extra / 500:
+        return {}
+    return {"scale": rounded(1 + extra / usual), "rounds": FADES[best]}
+
+
+def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
+    """Fit a whole scenario to some sessions: model, window, base, cache, workload and policy.
+
+    The sessions are all of one harness. The policy is that of the newest quarter of them.
+    """
+    sessions = observed.sessions
+    fresh = [not session.starts_midway for session in sessions]
+    rework = rework_in(observed.rebuilt)
+    work = work_in(observed.rebuilt, rework)
+    workload, defaults = fit_workload(main_tables(observed), fresh, seed, work)
+
+    newest = sorted(sessions, key=lambda session: session.requests["ended"][0])[-max(1, len(sessions) // 4) :]
+
+    def commonest(these: Sequence[Session]) -> InferredPolicy:
+        policies = [policy_in(corpus, session) for session in these]
+        return InferredPolicy._make(
+            Counter(column).most_common(1)[0][0] for column in zip(*policies, strict=True)
+        )
+
+    usual = commonest(newest)
+    if long_enough := list(filter(shows_its_window, sessions)):
+        shown = commonest(long_enough)
+    else:
+        shown = usual
+        defaults.append("window")
+    billings = Counter(each for each in map(corpus.billing_of, newest) if each.model == usual.model)
+    ((billing, _),) = billings.most_common(1)
+    replayed, cache = usual.keys(observed), observed.cache(usual.ttl)
+    bases = list(compress(observed.bases, fresh)) or observed.bases
+
+    def spread(sample: Sequence[float], mean: float) -> Any:
+        return shape_of(np.array(sample)) if len(sample) >= max(FEWEST_COMPACTIONS, FEWEST_VALUES) else mean
+
+    subagents = fit_subagents(corpus, observed, usual.model, rework)
+    if not subagents and any(session.children for session in sessions):  # each left only its last request
+        defaults.append("subagents")
+    other = replayed["policy"]["restore"]["other"]
+    return Fitted(
+        {
+            "model": usual.model,
+            **price_keys(billing.given),
+            "window": shown.window,
+            **({"max_output": usual.max_output} if usual.max_output else {}),
+            "base": shape_of(np.array(bases)),
+            **({"server.window": shown.server_window} if shown.server_window else {}),
+            "server.reserves_output": False,
+            "cache.ttl": usual.ttl or "off",
+            **({"cache.keep_alive": usual.keep_alive} if usual.keep_alive else {}),
+            "cache.shared": rounded(cache.shared),
+            "cache.miss_rate": {name: rounded(rate) for name, rate in cache.miss_rate.items()},
+            **workload,
+            "workload.reread": rounded(observed.reread),
+            "workload.rework": rework,
+            "policy.preset": usual.preset,
+            **({"policy.blocking_window": shown.server_window} if shown.server_window else {}),
+            # Results were logged as they entered the history.
+            "policy.result_cap": "off",
+            "policy.summary.keep_rounds": usual.kept_rounds,
+            "policy.summary.tokens": spread(observed.summaries, observed.summary),
+            "policy.summary.duration": spread(observed.summary_seconds, observed.summary_duration),
+            "policy.restore": {"files": 0, "skills": 0, "prompts": 0, "other": rounded(other)},
+            **{f"subagents.{name}": value for name, value in subagents.items()},
+        },
+        [*defaults, *(_KEY_OF[name] for name in observed.defaults())],
+    )
+
+
+_KEY_OF = {
+    "residual": "policy.restore",
+    "re-reading": "workload.reread",
+    "summary size": "policy.summary.tokens",
+    "summary time": "policy.summary.duration",
+}

@@ -1,0 +1,175 @@
+"""The page of `sim fit`, and the scenario that it writes."""
+
+from sim import text
+from sim.commands.fit.bill import Bills
+from sim.commands.fit.evidence import COMPARED, Fit
+from sim.commands.fit.forecast import FEWEST_SESSIONS
+from sim.commands.fit.team import FEWEST_DAYS, FEWEST_PEOPLE, LEAST_SPREAD, Pilot
+from sim.page.parts import Page, PageItem, Table
+from sim.page.scenario_text import scenario_text
+from sim.phrases.logs import times
+from sim.scenario import derived
+from sim.scenario.billing import notes
+
+COMMENTS = {
+    "model": "The model and cache lifetime are the commonest among the newest quarter of the sessions.",
+    "window": "The commonest among the sessions that were long enough to show it.",
+    "cache.shared": "The tokens that stayed in the cache when the rest had expired.",
+    "workload.tokens_per_turn": "All turns but a first_turn. An empirical value is the mean of a slice of the sample.",
+    "workload.taper": "In a session with twice as many turns, each is this many times as large.",
+    "workload.opening": "The start of a session: its first turn, and how much larger its first results are.",
+    "workload.tools": "Calls made together count as one, of the first tool.",
+    "workload.reread": "The extra growth in the ten requests after a compaction.",
+    "workload.rework": "Assumed: requests lost after a compaction. Those of the logged ones are left out of the turns.",
+    "policy.restore": "With the summary, this is what a compaction leaves.",
+    "subagents.per_turn": "From the subagents whose requests are all logged.",
+    "subagents.model": "Of the models that they used, the nearest to their mean price.",
+    "team.people": "The pilot group. Put the size of your own team here.",
+    "team.days": "The working days that a person's logs cover, on average.",
+    "team.sessions_per_day": "For each working day, with the sessions of days off shared among them.",
+}
+WORTH_SAYING = 0.01
+"""As a share of the logged bill."""
+TOO_FEW = {
+    "between_people": f"the spread between people takes {FEWEST_PEOPLE} people with {FEWEST_DAYS} working days each",
+    "between_days": f"the spread between days takes {FEWEST_DAYS} working days that two people's logs both cover",
+}
+
+
+def _about(found: Fit) -> str:
+    requests = sum(len(session.requests) for session in found.sessions)
+    sessions = text.plural(len(found.sessions), "session")
+    return f"{sessions} of {found.sessions[0].harness} ({text.plural(requests, 'request')})"
+
+
+def scenario(found: Fit) -> str:
+    """Return the fitted scenario as YAML, with comments on where its values came from."""
+    keys, defaults = found.fitted
+    comments = COMMENTS | dict.fromkeys(defaults, "A default: the logs have too few cases.")
+    if pilot := found.pilot:
+        comments["team.start"] = f"From {_day_begins(pilot)}, the group's quietest hour."
+        comments |= {f"team.{name}": f"Assumed: to measure {TOO_FEW[name]}." for name in pilot.assumed}
+    heading = [failure.cause for failure in found.failures]
+    heading.append(f"Fitted by `sim fit` to {_about(found)}.")
+    if left_out := [key for key in defaults if key not in keys]:
+        heading.append(f"Left at their defaults, for lack of data: {', '.join(left_out)}.")
+    ordered = dict(sorted(keys.items(), key=lambda pair: "." in pair[0]))
+    return scenario_text(heading, ordered, comments)
+
+
+def answer(found: Fit) -> str:
+    """Return the headline: any check that failed, or else the error on sessions not seen; and the two bills."""
+    if found.failures:
+        return " ".join([*(failure.cause for failure in found.failures), _about_the_bills(found.bills)])
+    return f"{_about_the_forecast(found)} {_about_the_bills(found.bills)}"
+
+
+def _about_the_bills(bills: Bills) -> str:
+    if bills.logged_usd is None or bills.simulated_usd is None:
+        return "With no price, its cost cannot be checked."
+    said = (
+        f"It puts the cost of {text.plural(bills.sessions, 'session')} at {text.dollars(bills.simulated_usd)}, "
+        f"and the logs show {text.dollars(bills.logged_usd)}"
+    )
+    if bills.unlogged_usd > WORTH_SAYING * bills.logged_usd:
+        return f"{said}, without about {text.dollars(bills.unlogged_usd)} of output that they did not count."
+    return f"{said}."
+
+
+def _about_the_forecast(found: Fit) -> str:
+    errors = [each.error.mean for each in found.forecasts if each.error.mean is not None]
+    if not errors:
+        return "A scenario is fitted to these sessions, but it is untested."
+    off = " to ".join(dict.fromkeys(f"{each:.0%}" for each in (min(errors), max(errors))))
+    return f"The fitted scenario predicts how fast other sessions fill their context, with a mean error of {off}."
+
+
+def _day_begins(pilot: Pilot) -> str:
+    return f"{pilot.day_begins_utc:02}:00 UTC"
+
+
+def _team(pilot: Pilot) -> list[PageItem]:
+    keys, interval = pilot.keys, pilot.sessions_per_day_interval
+
+    def basis(name: str) -> str:
+        least = "no more than chance" if keys[name] == LEAST_SPREAD else "more than chance"
+        return "assumed" if name in pilot.assumed else least
+
+    rate = f"95% interval {text.span(*interval, 'count')}" if interval else "too little data for an interval"
+    rows = [
+        ["People", "each folder with a session", text.count(keys["people"])],
+        ["Working days", "for each person, on average", text.count(keys["days"])],
+        ["Sessions a person and day", rate, text.count(keys["sessions_per_day"])],
+        *([f"Spread {name.replace('_', ' ')}", basis(name), f"{keys[name]:.2f}"] for name in TOO_FEW),
+    ]
+    return [
+        Table(("the team", "", "fitted"), rows, labels=2),
+        f"The logs cover {text.plural(pilot.working_days, 'working day')} and "
+        f"{text.plural(pilot.days_off, 'day')} off, each from {_day_begins(pilot)}. "
+        "A spread is the standard deviation as a share of the mean. `sim team` takes these figures as exact, so its "
+        "range does not allow for a group that is unlike the rest of your team.",
+        *(
+            f"To measure {TOO_FEW[name]}, so {keys[name]:g} is assumed. Set team.{name} if you know better."
+            for name in pilot.assumed
+        ),
+    ]
+
+
+def _about_the_test(found: Fit, splits: int) -> str:
+    has_dash = any(
+        None in (each.observed, each.simulated) or (splits and not each.splits) for each in found.forecasts
+    )
+    dash = " A dash means that too few sessions grew so far." * has_dash
+    if splits:
+        return (
+            f"To test it, a scenario was fitted to a random half of the sessions and set against the other half, "
+            f"{times(splits)}. The errors are means over those tests, not the gap between the first two columns. "
+            "The last column is how far the two halves differ from each other: an error near that, above or below, "
+            f"is as good as these logs can show.{dash}"
+        )
+    if (fresh := sum(found.fresh)) < FEWEST_SESSIONS:
+        return (
+            f"A test takes {FEWEST_SESSIONS} sessions that are logged from their start; "
+            f"these logs have {fresh}.{dash}"
+        )
+    return f"A test takes --splits of 1 or more, and sessions that grow so far.{dash}"
+
+
+def page(found: Fit) -> Page:
+    """Build the page: observed beside simulated figures, and the errors on held-out sessions."""
+    rows, splits = list(found.rows()), max(each.splits for each in found.forecasts)
+    spreads = [
+        [
+            COMPARED[ours["quantity"]][0],
+            *(
+                " / ".join(text.amount(side[name], COMPARED[ours["quantity"]][1]) for side in (ours, theirs))
+                for name in ("mean", "median", "p90")
+            ),
+        ]
+        for ours, theirs in zip(rows[::2], rows[1::2], strict=True)
+    ]
+    forecasts = [
+        [
+            f"{text.tokens(each.tokens)} tokens",
+            *(text.amount(median, "count") for median in (each.observed, each.simulated)),
+            *(text.amount(estimate.mean, "share") for estimate in (each.error, each.noise_floor) if splits),
+        ]
+        for each in found.forecasts
+    ]
+    tested = ("error of the\nprediction", "error from\nchance alone") if splits else ()
+    blocks: list[PageItem] = [
+        Table(("in the logs / simulated", "mean", "median", "90th percentile"), spreads),
+        Table(("Median requests\nto add", "in the logs", "simulated", *tested), forecasts),
+        _about_the_test(found, splits),
+    ]
+    if found.fitted.defaults:
+        keys = text.listed(list(found.fitted.defaults))
+        blocks.append(f"The logs hold too little to fit these keys, so they keep their defaults: {keys}.")
+    if found.pilot:
+        blocks += _team(found.pilot)
+    elif found.possible_people:
+        blocks.append(
+            f"These logs are in {found.possible_people:,} folders. If each is a person's, add --team to fit a team too."
+        )
+    blocks += notes(derived.billings(found.scenario))
+    return Page(_about(found), answer(found), blocks)

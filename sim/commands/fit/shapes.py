@@ -1,0 +1,69 @@
+"""The shortest distribution that describes a sample, with the sample's own mean."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from sim.results.statistics import Values
+from sim.scenario.distributions import Distribution
+
+CLOSE_ENOUGH = 0.05
+"""The largest gap between a family's cumulative curve and the sample's, beyond what chance explains."""
+
+STRATA = (0.15, 0.35, 0.55, 0.7, 0.82, 0.91, 0.96, 0.985, 0.997)
+
+
+def rounded(value: float) -> float:
+    """Round to three significant digits."""
+    return float(f"{value:.3g}")
+
+
+def shape_of(sample: Values, edges: Sequence[float] = ()) -> Any:
+    """Return a distribution that describes a sample, as a scenario writes it.
+
+    If no family fits, the values stay on their own side of each of `edges`.
+    """
+    values = np.sort(np.asarray(sample, np.float64))
+    mean, spread = float(values.mean()), float(values.std())
+    if spread <= 1e-3 * mean:
+        return rounded(mean)
+    moments = {"mean": rounded(mean), "cv": round(spread / mean, 2) or rounded(spread / mean)}
+    half, shape, sigma = (
+        min(mean, spread * 3**0.5),
+        (mean / spread) ** 2,
+        Distribution(cv=spread / mean).sigma,
+    )
+    families: list[dict[str, Any]] = [
+        moments,
+        {"dist": "gamma", **moments},
+        {"dist": "uniform", "min": rounded(mean - half), "max": rounded(mean + half)},
+    ]
+    # Kolmogorov's distance, at the middle of each step, since tokens are whole and tie.
+    seen = (values.searchsorted(values, "left") + values.searchsorted(values, "right")) / (2 * len(values))
+    curves = (
+        special.ndtr(np.log(np.maximum(values / mean, 1e-12)) / sigma + sigma / 2),
+        special.gammainc(shape, shape * values / mean),
+        np.clip((values - mean + half) / (2 * half), 0, 1),
+    )
+    gaps = [np.abs(curve - seen).max() for curve in curves]
+    if min(gaps) <= CLOSE_ENOUGH + 1 / len(values) ** 0.5 and not _is_few(values):
+        return families[int(np.argmin(gaps))]
+    cuts = {
+        0,
+        len(values),
+        *(round(share * len(values)) for share in STRATA),
+        *values.searchsorted(edges, "right"),
+    }
+    weights: dict[float, int] = {}
+    for start, end in pairwise(sorted(cuts)):
+        value = rounded(values[start:end].mean())
+        weights[value] = weights.get(value, 0) + int(end - start)
+    return {"dist": "empirical", "values": list(weights), "weights": list(weights.values())}
+
+
+def _is_few(values: Values) -> bool:
+    """Whether a long sample has only a handful of different values, which no smooth family describes."""
+    return len(np.unique(values)) <= min(len(STRATA), len(values) / 10)

@@ -1,0 +1,143 @@
+"""Fitting the keys under `team` to the times at which the people of a pilot group started their sessions."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from sim.commands.fit.shapes import rounded
+from sim.commands.fit.working_days import HOUR, Calendar, calendar_of, quietest_hour
+from sim.errors import InputError
+from sim.logs.corpus import Session
+from sim.logs.pricing import DAY
+from sim.results.statistics import Values
+from sim.scenario import limits
+
+FEWEST_PEOPLE = 5
+FEWEST_DAYS = 5
+"""For the spread between people, of each person; for that between days, of two people or more at once."""
+STAND_INS = {"between_people": 0.8, "between_days": 0.2}
+"""For a spread that the logs cannot tell. Assumed, as in the bundled scenario `team`."""
+LEAST_SPREAD = 0.05
+"""With no spread at all a team is scripted, and its counts would not even vary by chance."""
+SESSIONS_A_SLICE = 10
+MOST_SLICES = 8
+
+
+class Pilot(NamedTuple):
+    """The keys under `team`, and what they rest on."""
+
+    keys: dict[str, Any]
+    assumed: list[str]
+    """The spreads for which one of `STAND_INS` stands in."""
+    day_begins_utc: int
+    """The hour from which `start` counts."""
+    working_days: int
+    days_off: int
+    sessions_per_day_interval: tuple[float, float] | None
+    """The 95% interval for the mean of all people like these, if there are enough of them."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all but the keys, which are in the scenario."""
+        found = self._asdict() | {
+            "sessions_per_day_interval": list(self.sessions_per_day_interval or ()) or None
+        }
+        del found["keys"]
+        return found
+
+
+def starts_of(sessions: Sequence[Session]) -> Values:
+    """Return when each session made its first request, leaving out those whose log has no times."""
+    times = np.array([each.requests["began"][0] or each.requests["ended"][0] for each in sessions])
+    return times[times > 0]
+
+
+def fit_team(people: Sequence[Values]) -> Pilot:
+    """Fit a team to the times at which each person started sessions, in seconds since 1970."""
+    if not (people := [starts for starts in people if len(starts)]):
+        raise InputError("--team: no session in these logs says when it began")
+    hour = quietest_hour(np.concatenate(people))
+    people = [starts - hour * HOUR for starts in people]
+    calendar = calendar_of(people)
+    days = calendar.covered.sum(axis=1)
+    rate = calendar.totals.sum() / days.sum()
+    found = {"between_people": _between_people(calendar), "between_days": _between_days(calendar)}
+    spreads = {
+        name: STAND_INS[name] if variance is None else round(_spread(variance), 2)
+        for name, variance in found.items()
+    }
+    return Pilot(
+        {
+            "people": len(people),
+            "days": min(round(float(days.mean())), limits.DAYS),
+            "sessions_per_day": min(rounded(rate), limits.SESSIONS_A_DAY),
+            "start": _times_of_day(np.concatenate(people) % DAY),
+            **spreads,
+        },
+        [name for name, variance in found.items() if variance is None],
+        hour,
+        calendar.counts.shape[1],
+        calendar.days_off,
+        None if found["between_people"] is None else _interval(calendar, rate),
+    )
+
+
+def _spread(variance: float) -> float:
+    return min(math.sqrt(max(variance, LEAST_SPREAD**2)), limits.TEAM_CV)
+
+
+def _residuals(calendar: Calendar) -> tuple[Values, Values]:
+    """What each person's own mean gives for each day that they cover, and how far the day was from it."""
+    counts, covered = calendar.counts, calendar.covered
+    usual = covered * (counts.sum(axis=1) / covered.sum(axis=1))[:, None]
+    return usual, counts - usual
+
+
+def _between_people(calendar: Calendar) -> float | None:
+    """The squared cv of people's rates, less what their days' own scatter explains: a one-way analysis of variance."""
+    days, totals = calendar.covered.sum(axis=1), calendar.totals
+    if (days >= FEWEST_DAYS).sum() < FEWEST_PEOPLE:
+        return None
+    rate = totals.sum() / days.sum()
+    between = days @ (totals / days - rate) ** 2 / (len(days) - 1)
+    within = (_residuals(calendar)[1] ** 2).sum() / (days - 1).sum()
+    days_each = (days.sum() - days @ days / days.sum()) / (len(days) - 1)
+    return float((between - within) / days_each / rate**2)
+
+
+def _between_days(calendar: Calendar) -> float | None:
+    """The squared cv of the whole team's rate, from how far different people are busy on the same days.
+
+    One person's own busy days and days off are left out, as they would even out in a larger team.
+    """
+    shared = int((calendar.covered.sum(axis=0) > 1).sum())
+    usual, together = ((each.sum(axis=0) ** 2 - (each**2).sum(axis=0)).sum() for each in _residuals(calendar))
+    if shared < FEWEST_DAYS or usual <= 0:
+        return None
+    return float(together / usual * shared / (shared - 1))
+
+
+def _interval(calendar: Calendar, rate: float) -> tuple[float, float]:
+    """A jackknife over people, of the rate's logarithm, since a few heavy users make it lopsided."""
+    days, totals = calendar.covered.sum(axis=1), calendar.totals
+    without = np.log((totals.sum() - totals) / (days.sum() - days))
+    of_days = max(_between_days(calendar) or 0, 0) / len(calendar.covered.T)
+    error = math.sqrt((len(days) - 1) * without.var() + of_days)
+    reach = math.exp(special.stdtrit(len(days) - 1, 0.975) * error)
+    return rounded(rate / reach), rounded(rate * reach)
+
+
+def _times_of_day(times: Values) -> dict[str, Any]:
+    """Slices of whole hours, narrower where it is busy. Listed values would start a whole team at once."""
+    slices = min(max(1, len(times) // SESSIONS_A_SLICE), MOST_SLICES)
+    edges = np.quantile(times, np.linspace(0, 1, slices + 1), method="nearest") // HOUR
+    edges = np.unique(np.append(edges[:-1], edges[-1] + 1)) * HOUR
+    parts = [{"dist": "uniform", "min": float(low), "max": float(high)} for low, high in pairwise(edges)]
+    weighted = [
+        {"weight": int(count), **part}
+        for count, part in zip(np.histogram(times, edges)[0], parts, strict=True)
+    ]
+    return parts[0] if len(parts) == 1 else {"dist": "mixture", "components": weighted}

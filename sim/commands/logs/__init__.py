@@ -1,0 +1,1 @@
+"""`sim logs`, which sums up logged sessions."""

@@ -1,0 +1,52 @@
+"""The flags of `sim logs`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import sim
+from sim.flags import options as o
+from sim.flags.of_logs import Paths, Prices, Since, Until
+from sim.flags.output import Outputs, progress_bar
+
+
+def logs(
+    paths: Paths = None,
+    since: Since = None,
+    until: Until = None,
+    prices: Prices = None,
+    by: Annotated[
+        str | None, o.flag("--by", "GROUP", "Also sum up by day, week, block (five hours), model or folder.")
+    ] = None,
+    session: Annotated[
+        str | None,
+        o.flag(
+            "--session",
+            "NAME",
+            "The session that --plot draws, by part of its file's name. Default: the longest.",
+        ),
+    ] = None,
+    traces: Annotated[
+        Path | None,
+        o.output(
+            "--traces",
+            "Write each session there as a table of its requests, with a scenario for `sim run`.",
+            "FOLDER",
+        ),
+    ] = None,
+    json: o.Json = False,
+    out: o.TableFile = None,
+    plot: o.Plot = None,
+) -> None:
+    """See what your logged sessions cost, and how often they compacted.
+
+    It reads the logs of Claude Code, Codex, Gemini CLI, opencode and pi, and ATIF files.
+    """
+    outputs = Outputs(json, save_traces=traces, save_table=out, plot=plot)
+    from sim.logs.reading import reading
+
+    # Workers read while this process imports the analysis.
+    with progress_bar("files") as progress, reading(paths or ()) as arriving:
+        result = sim.logs(
+            arriving, since=since, until=until, prices=prices, by=by, session=session, progress=progress
+        )
+    outputs.deliver(result)

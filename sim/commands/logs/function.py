@@ -1,0 +1,111 @@
+"""The function `sim.logs`, which reads and sums up the logs of real sessions, and its result."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.logs import page as pages
+from sim.commands.logs.gaps import gaps_of
+from sim.commands.logs.group_table import group_blocks
+from sim.commands.logs.groups import GROUPINGS, groups
+from sim.files import PathLike, make_folder, write_text
+from sim.logged.allowance import learnt_allowances
+from sim.logged.ledger import Ledger
+from sim.logged.sources import AlreadyRead, corpus_of
+from sim.logged.totals import Totals
+from sim.logs.corpus import Corpus
+from sim.logs.given_prices import PricesArgument, read_prices
+from sim.page.export import Columns, columns_of
+from sim.page.parts import Page
+from sim.page.result import Plottable
+from sim.phrases.allowance import describe_allowance
+from sim.scenario import units
+
+if TYPE_CHECKING:
+    from sim.page.figures.drawing import Drawing
+
+
+class LogsResult(Plottable, AlreadyRead):
+    """The result of `sim.logs`: the sessions that were read, with a row of its table for each, or for each group.
+
+    It can stand for the paths in `fit`, `replay` and `advise`, so that the logs are read only once.
+    """
+
+    def __init__(self, corpus: Corpus, session: str | None, by: str | None = None) -> None:
+        self._found, self._session, self._by = Totals(corpus), session, by
+        self._corpus = corpus
+        self._groups = groups(Ledger(corpus), by) if by else []
+        if session is not None:
+            self._found.session_named(session)
+
+    def save_traces(self, folder: PathLike) -> None:
+        """Write each session as a trace, beside a scenario of the same name that runs it."""
+        from sim.page.scenario_text import scenario_text
+        from sim.workload.trace import format_trace
+
+        make_folder(Path(folder))
+        taken: set[str] = set()
+        for each in self._found.rebuilt():
+            name = stem = Path(each.session.file).name.partition(".")[0] or "session"
+            while name.lower() in taken:
+                name = f"{stem}-{len(taken)}" if name == stem else f"{name}-"
+            taken.add(name.lower())
+            table = each.table._replace(prompt=each.table.prompt.copy())
+            table.prompt[0] += each.inherited
+            write_text(Path(folder, f"{name}.csv"), format_trace(table))
+            keys = self._found.scenario_of(each)
+            keys["workload"]["trace"] = f"{name}.csv"
+            write_text(
+                Path(folder, f"{name}.yaml"), scenario_text(["A logged session, as a trace."], keys, {})
+            )
+
+    def _document(self) -> dict[str, Any]:
+        learnt = learnt_allowances(self._found.corpus)
+        gaps = gaps_of(self._found.corpus)
+        return {
+            **self._found.to_dict(),
+            "cost_is_lower_bound": any(gaps),
+            "absent_subagents": gaps.absent_subagents,
+            "allowances": {traits.name: each.to_dict() for traits, each in learnt.items()},
+            **({"groups": self._groups} if self._by else {}),
+        }
+
+    def _columns(self) -> Columns:
+        columns = columns_of(self._groups or self._found.sessions)
+        columns.pop("limit_hits_by_kind", None)
+        return columns
+
+    def _page(self) -> Page:
+        page, learnt = pages.page(self._found), learnt_allowances(self._found.corpus)
+        return page._replace(
+            blocks=[
+                *page.blocks,
+                *(group_blocks(self._by, self._groups) if self._by else ()),
+                *(describe_allowance(each, traits.title) for traits, each in learnt.items()),
+            ]
+        )
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.logs import figure
+
+        return figure.context_curve(self._found.session_named(self._session))
+
+
+def logs(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    by: str | None = None,
+    session: str | None = None,
+    prices: PricesArgument = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> LogsResult:
+    """Read the logs of real sessions, and sum up their tokens, costs and compactions.
+
+    `session` is part of the name of the one to draw; by default the longest. `prices` are in the words of the
+    scenario key: `{"input": 1, "output": 4}` for all models, or `{"my-model": {"input": 1, "output": 4}}` for one.
+    `by` also sums up every call by `day`, `week`, five-hour `block`, `model` or `folder`.
+    """
+    by = None if by is None else units.argument("--by", units.one_of(*GROUPINGS), by)
+    return LogsResult(corpus_of(paths, since, until, progress, read_prices(prices)), session, by)

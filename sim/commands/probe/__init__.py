@@ -1,0 +1,1 @@
+"""`sim probe`, which measures an installed harness."""

@@ -1,0 +1,1 @@
+"""`sim replay`, which plays logged sessions under another policy."""

@@ -1,0 +1,1 @@
+"""`sim run`, which simulates one scenario."""

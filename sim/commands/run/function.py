@@ -1,0 +1,144 @@
+"""The function `sim.run`, which simulates one scenario, and its result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.run import page as pages
+from sim.commands.run import requests
+from sim.commands.run.verdicts_page import with_verdicts
+from sim.experiments.goal import Limit, check_priced, limits_of
+from sim.experiments.verdicts import judge
+from sim.files import PathLike
+from sim.page.export import Columns, check_table, columns_of, frame_of, write_table
+from sim.page.parts import Page
+from sim.page.result import Plottable, Reportable
+from sim.results import long_form
+from sim.results.checks.failure import as_keys
+from sim.results.checks.work import allowed_by
+from sim.results.simulation import Simulation, simulate
+from sim.results.statistics import Estimate
+from sim.runner.tasks import Compute, Progress
+from sim.scenario import derived
+from sim.scenario.function import FunctionLike
+from sim.scenario.loading import ScenarioLike, giving, load
+from sim.scenario.schema import Scenario
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sim.page.figures.drawing import Drawing
+    from sim.page.html.parts import Report
+
+
+class RunResult(Plottable, Reportable):
+    """The result of `sim.run`: one scenario, simulated many times. Its table has a row for each run."""
+
+    def __init__(self, simulation: Simulation, limits: Sequence[Limit] = ()) -> None:
+        self._run = simulation
+        self._failures = simulation.failures(allowed_by({limit.metric for limit in limits}))
+        self._verdicts = [judge(limit, simulation, self._failures) for limit in limits]
+
+    @property
+    def scenario(self) -> Scenario:
+        """The scenario that was simulated, with every key filled in."""
+        return self._run.scenario
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        """The estimate of each metric by name, with `mean`, `low`, `high`, `p5`, `p50` and `p95`."""
+        return self._run.metrics
+
+    @property
+    def meets_limits(self) -> bool:
+        """Whether each limit in `require` is sure to hold. `to_dict()["verdicts"]` has the finding on each.
+
+        Where over 1% of sessions or of subagents stall, that also takes a limit on their share.
+        """
+        if self._verdicts and self._failures:
+            return False
+        return all(each.finding == "holds" for each in self._verdicts)
+
+    def requests(self) -> "pd.DataFrame":
+        """Return a DataFrame of every request of every run, with its tokens and its cost.
+
+        Side calls have rows too, so that the rows of a run add up to its `total_tokens` and `cost_usd`.
+        """
+        return frame_of(self._request_columns)
+
+    def save_requests(self, path: PathLike) -> None:
+        """Write `requests()` as CSV, TSV, JSON or JSON lines, by the suffix."""
+        check_table(path)
+        write_table(path, self._request_columns)
+
+    def events(self) -> "pd.DataFrame":
+        """Return the events of the first run as a DataFrame, a row for each."""
+        return frame_of(self._event_columns())
+
+    def save_events(self, path: PathLike) -> None:
+        """Write `events()` as CSV, TSV, JSON or JSON lines, by the suffix."""
+        write_table(path, self._event_columns())
+
+    def save_logs(self, folder: PathLike) -> None:
+        """Write each run as a Claude Code log, to try `sim.logs`, `fit`, `replay` and `advise` on."""
+        from sim.commands.run.synthetic_logs import write_logs
+
+        write_logs(self._run, Path(folder))
+
+    @cached_property
+    def _request_columns(self) -> Columns:
+        return requests.table_of(self._run.cell, self._run.engine)
+
+    def _event_columns(self) -> Columns:
+        return columns_of(event._asdict() for event in self._run.events)
+
+    def _document(self) -> dict[str, Any]:
+        verdicts = [each.to_dict() for each in self._verdicts]
+        return (
+            self._run.to_dict()
+            | as_keys(self._failures)
+            | ({"verdicts": verdicts, "meets_limits": self.meets_limits} if verdicts else {})
+        )
+
+    def _columns(self) -> Columns:
+        return self._run.columns()
+
+    def _long_rows(self) -> Iterator[dict[str, Any]]:
+        columns = self._columns()
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return long_form.of_values(rows, ("run", "outcome"))
+
+    def _page(self) -> Page:
+        return with_verdicts(pages.page(self._run), self._verdicts, self._failures, self._run)
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.run import figure as cadence
+
+        return cadence.drawing(self._run)
+
+    def _report(self) -> "Report":
+        from sim.commands.run.report import report
+
+        return report(self._run)
+
+
+def run(
+    scenario: ScenarioLike,
+    *,
+    require: Iterable[str] = (),
+    policy: FunctionLike | None = None,
+    engine: str = "simpy",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> RunResult:
+    """Simulate a scenario many times, to see when it compacts, what it costs and forgets, and whether it stalls.
+
+    `require` lists limits to check, such as `overflow_rate<=1%`; the result's `meets_limits` says if they hold.
+    `policy` is a function of your own, or a Python file that has one, to ask before each request.
+    """
+    loaded, limits = load(scenario, giving(policy)), limits_of(require)
+    check_priced(limits, derived.billings(loaded))
+    (simulation,) = simulate([loaded], Compute(engine, jobs, scheduler, progress).able_to_run(loaded))
+    return RunResult(simulation, limits)

@@ -1,0 +1,1 @@
+"""`sim scenarios`, which lists the bundled scenarios."""

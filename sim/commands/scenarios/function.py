@@ -1,0 +1,80 @@
+"""Finding and loading scenarios."""
+
+from typing import Any
+
+from sim.errors import InputError, suggest
+from sim.page.export import Columns, columns_of
+from sim.page.parts import Page, Table
+from sim.page.result import Result
+from sim.scenario import catalogue, limit_presets, loading
+from sim.scenario.loading import Overrides, ScenarioLike
+from sim.scenario.schema import Scenario
+
+KINDS = ("scenario", "preset", "limit_preset")
+
+SOURCES = {"doc": "its own docs", "told": "a third party"}
+
+
+def load(source: ScenarioLike = None, overrides: Overrides = (), **keys: Any) -> Scenario:
+    """Load a scenario from a file, a bundled name, a mapping or another scenario, and fill in its defaults.
+
+    `overrides` has dotted keys, and `keys` is short for the top-level ones.
+
+    >>> load("heavy_coding", {"policy.autocompact_buffer": "20K"}, window="200K").window
+    200000
+    """
+    return loading.load(source, [*loading.listed(overrides), *keys.items()])
+
+
+class Catalogue(Result):
+    """The bundled scenarios and presets."""
+
+    def __init__(self) -> None:
+        self._files = {"scenario": catalogue.bundled_scenarios(), "preset": catalogue.presets()}
+
+    def text(self, name: str) -> str:
+        """Return the YAML of a bundled scenario or preset as it is written, with its comments."""
+        files = self._files["scenario"] | self._files["preset"]
+        if preset := limit_presets.PRESETS.get(name.lower()):
+            return preset.as_yaml(name.lower())
+        if name.lower() not in files:
+            advice = suggest(name.lower(), [*files, *limit_presets.PRESETS])
+            raise InputError(f"no bundled scenario or preset is called {name!r}; {advice}")
+        return files[name.lower()].read_text(encoding="utf-8")
+
+    def _entries(self, kind: str) -> list[dict[str, str]]:
+        if kind == "limit_preset":
+            return [
+                {"name": name, "about": f"{preset.about} From {SOURCES[preset.mark]}, on {preset.checked}."}
+                for name, preset in limit_presets.PRESETS.items()
+            ]
+        return [
+            {"name": name, "about": catalogue.first_comment(path)} for name, path in self._files[kind].items()
+        ]
+
+    def _document(self) -> dict[str, Any]:
+        return {f"{kind}s": self._entries(kind) for kind in KINDS}
+
+    def _columns(self) -> Columns:
+        return columns_of({"kind": kind, **entry} for kind in KINDS for entry in self._entries(kind))
+
+    def _page(self) -> Page:
+        tables = [
+            Table(
+                (kind.replace("_", " "), ""),
+                [list(entry.values()) for entry in self._entries(kind)],
+                labels=2,
+            )
+            for kind in KINDS
+        ]
+        how = (
+            "A scenario describes some work: try one with `sim run NAME`, or copy it with `sim scenarios NAME > "
+            "mine.yaml`. A preset is a harness's rules, for --set policy.preset=NAME, and a limit preset is a "
+            "provider's rate limits, for --set limits=NAME."
+        )
+        return Page("Bundled scenarios and presets", how, tables)
+
+
+def scenarios() -> Catalogue:
+    """Return the catalogue of the scenarios and presets that come with the package."""
+    return Catalogue()

@@ -1,0 +1,1 @@
+"""`sim sensitivity`, which finds which keys matter."""

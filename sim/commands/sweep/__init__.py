@@ -1,0 +1,1 @@
+"""`sim sweep`, which simulates every combination of some values."""

@@ -1,0 +1,101 @@
+"""The function `sim.sweep`, and its result."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.sweep import page as sweep_page
+from sim.commands.sweep import sweep as sweeping
+from sim.errors import InputError, warn
+from sim.experiments.chosen_metrics import metrics_named
+from sim.experiments.subject import subject_of
+from sim.experiments.vary import Vary, space_of
+from sim.files import PathLike
+from sim.page.export import check_table
+from sim.page.parts import Page
+from sim.page.result import Analysed, Plottable, Reportable
+from sim.results.metrics import spent
+from sim.runner.tasks import Compute, Progress
+from sim.scenario.function import FunctionLike
+from sim.scenario.loading import ScenarioLike, giving, load
+
+if TYPE_CHECKING:
+    from sim.page.figures.drawing import Drawing
+    from sim.page.html.parts import Report
+
+
+SECONDS_BETWEEN_SAVES = 1.0
+
+
+class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
+    """The result of `sim.sweep`.
+
+    Its table has a row for each combination of values, with every metric and the ends of its interval.
+    """
+
+    @property
+    def complete(self) -> bool:
+        """Whether every combination was simulated. An interrupted sweep has only those that were finished."""
+        return self._found.complete
+
+    def _long_rows(self) -> Iterator[dict[str, Any]]:
+        return self._found.long_rows()
+
+    def _varied(self) -> Sequence[str]:
+        return self._found.space.keys
+
+    def _page(self) -> Page:
+        return sweep_page.page(self._found)
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.sweep import figure as sweep
+
+        return sweep.drawing(self._found)
+
+    def _report(self) -> "Report":
+        from sim.commands.sweep.report import report
+
+        return report(self._found)
+
+
+def sweep(
+    scenario: ScenarioLike,
+    vary: Vary,
+    *,
+    metrics: Iterable[str] = (),
+    allow_discards: bool = False,
+    checkpoint: PathLike | None = None,
+    policy: FunctionLike | None = None,
+    engine: str = "fast",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Simulate a scenario at every combination of the values in `vary`.
+
+    `metrics` are those to print and draw. The table at `checkpoint` is kept up to date as they finish.
+    A setting that throws far more away than the current one counts as a saving only with `allow_discards`.
+    """
+    loaded = load(scenario, giving(policy))
+    subject = subject_of(loaded)
+    shown = metrics_named(metrics, loaded)
+    if checkpoint:
+        check_table(checkpoint)
+    next_save = 0.0
+
+    def save(found: sweeping.Sweep) -> None:
+        nonlocal next_save
+        began = time.monotonic()
+        if checkpoint and (began > next_save or found.complete):
+            try:
+                SweepResult(found).save_table(checkpoint)
+            except InputError as error:  # a full disk must not cost the cells
+                warn(f"{error}; the sweep goes on")
+            next_save = began + max(SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - began))
+
+    space = space_of(loaded, vary)
+    if "cost_usd" in shown:
+        shown = list(dict.fromkeys([*shown, spent(space.billings)]))
+    shown = shown or subject.headline(spent(space.billings))
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    return SweepResult(sweeping.sweep(space, shown, compute, save, allows_discards=allow_discards))

@@ -1,0 +1,149 @@
+"""Simulating a scenario at every combination of the values of some keys."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sim.errors import WorkersKilled, warn
+from sim.experiments.current import discarded_by
+from sim.experiments.space import Point, Space
+from sim.experiments.subject import SPENDING
+from sim.results import long_form, metrics
+from sim.results.checks import work
+from sim.results.checks.failure import Failure, as_keys
+from sim.results.doubt import beyond_doubt, in_doubt
+from sim.results.stalls import Causes, causes_behind
+from sim.results.statistics import Estimate
+from sim.runner.tasks import Compute
+from sim.scenario.billing import caveats
+from sim.scenario.values import assignments
+
+
+@dataclass
+class Sweep:
+    """The result of a sweep: the points of its grid, and the metrics at those that are finished."""
+
+    space: Space
+    engine: str
+    points: list[Point]
+    shown: Sequence[str]
+    """The metrics to print and draw."""
+    allows_discards: bool
+    finished: dict[Point, dict[str, Estimate]] = field(default_factory=dict)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every point of the grid has been simulated."""
+        return len(self.finished) == len(self.points)
+
+    @property
+    def cells(self) -> dict[Point, dict[str, Estimate]]:
+        """The finished cells, in the grid's order."""
+        return {point: self.finished[point] for point in self.points if point in self.finished}
+
+    @property
+    def spent(self) -> str:
+        """The name of the metric that measures spending: dollars, or tokens if a model has no price."""
+        return metrics.spent(self.space.billings)
+
+    @cached_property
+    def failures_at(self) -> dict[Point, list[Failure]]:
+        """The checks that each finished cell fails."""
+        spending = [self.spent, *(name for name in self.shown if name in SPENDING)]
+        return work.check_settings(
+            self.cells, spending, None if self.allows_discards else self._discarded_now
+        )
+
+    def _discarded_now(self) -> float:
+        if current := self.finished.get(self.space.origin()):
+            return work.share(current, work.DISCARDS)
+        return discarded_by(self.space.scenario, self.engine)
+
+    @property
+    def cheapest(self) -> Point | None:
+        """The point that passes the checks and costs least, once each stall is charged for the work it left undone."""
+        sound = (point for point, failures in self.failures_at.items() if not failures)
+        return min(sound, key=lambda point: work.charged(self.finished[point], self.spent), default=None)
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """Why settings are left out of the answer."""
+        by_cost = sorted(self.cells, key=lambda point: self.finished[point][self.spent].mean or 0)
+        named = ((assignments(self.space.named(point)), self.failures_at[point]) for point in by_cost)
+        return work.left_out(named, withholds=self.cheapest is None)
+
+    @property
+    def most_stalling(self) -> Point | None:
+        """The point at which most sessions and subagents stall, if any do and the sweep is complete."""
+        shares = {point: work.stalled(cell) for point, cell in self.cells.items()}
+        return max(shares, key=shares.__getitem__) if self.complete and any(shares.values()) else None
+
+    @cached_property
+    def causes(self) -> Causes:
+        """Why sessions and subagents stall at `most_stalling`, with the keys to change."""
+        point = self.most_stalling
+        assert point is not None
+        (scenario,) = self.space.scenarios([point])
+        return causes_behind(scenario, self.finished[point], self.engine)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the document that `--json` prints."""
+        worst, cheapest = self.most_stalling, self.cheapest
+        return {
+            "scenario": self.space.scenario.to_dict(),
+            **caveats(self.space.billings),
+            "engine": self.engine,
+            "complete": self.complete,
+            **as_keys(self.failures),
+            "cheapest": cheapest and self.space.named(cheapest),
+            "most_stalling": worst and {"values": self.space.named(worst), **self.causes.to_dict()},
+            "cells": [
+                {
+                    "values": self.space.named(point),
+                    "metrics": metrics.as_plain(found),
+                    "needs_more_runs": in_doubt(found),
+                    **as_keys(self.failures_at[point]),
+                }
+                for point, found in self.cells.items()
+            ],
+        }
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Return a table row for each finished cell, with its values and its metrics."""
+        return (self.space.labels(point) | metrics.as_row(found) for point, found in self.cells.items())
+
+    def long_rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a table row for each finished cell and metric."""
+        for point, found in self.cells.items():
+            yield from long_form.of_estimates(self.space.labels(point), found)
+
+
+def sweep(
+    space: Space,
+    shown: Sequence[str],
+    compute: Compute,
+    on_cell: Callable[[Sweep], None],
+    *,
+    allows_discards: bool,
+) -> Sweep:
+    """Simulate every point of a space's grid, calling `on_cell` as each is finished.
+
+    If it is interrupted or its workers keep dying, it returns the cells that were finished.
+    """
+    result = Sweep(space, compute.engine, space.grid(), shown, allows_discards)
+    cells = space.subject.cells_of(space.scenarios(result.points))
+    try:
+        for index, runs in space.subject.run_cells(cells, compute):
+            found = space.subject.summarise(runs)
+            result.finished[result.points[index]] = beyond_doubt(found) if cells[index].is_certain else found
+            on_cell(result)
+    except KeyboardInterrupt:
+        if not result.finished:
+            warn("interrupted before any setting was finished")
+            raise
+    except WorkersKilled as error:
+        if not result.finished:
+            raise
+        warn(str(error))
+    return result

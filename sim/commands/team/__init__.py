@@ -1,0 +1,1 @@
+"""`sim team`, which plans a team's budget and rate limits."""

@@ -1,0 +1,87 @@
+"""The function `sim.team`, which plans a team's budget and rate limits, and its result."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.team import page as pages
+from sim.commands.team.plan import Plan, plan
+from sim.commands.team.sizing import Sizing, read_target, size
+from sim.commands.team.sizing_page import page_with_sizing
+from sim.page.parts import Page
+from sim.page.result import Analysed, Plottable, Reportable
+from sim.results import long_form
+from sim.results.statistics import Estimate
+from sim.runner.tasks import Compute, Progress
+from sim.scenario import units
+from sim.scenario.function import FunctionLike
+from sim.scenario.loading import ScenarioLike, giving, load
+from sim.scenario.schema import Scenario
+
+if TYPE_CHECKING:
+    from sim.page.figures.drawing import Drawing
+    from sim.page.html.parts import Report
+
+
+class TeamResult(Analysed[Plan], Plottable, Reportable):
+    """The result of `sim.team`: one team's period, simulated many times. Its table has a row for each run."""
+
+    def __init__(self, found: Plan, target: float | None, sizing: Sizing | None) -> None:
+        super().__init__(found)
+        self._target, self._sizing = target, sizing
+
+    @property
+    def scenario(self) -> Scenario:
+        """The scenario that was simulated, with every key filled in."""
+        return self._found.scenario
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        """The estimate of each metric by name, with `mean`, `low`, `high`, `p5`, `p50` and `p95`."""
+        return self._found.metrics
+
+    @property
+    def outcome(self) -> str:
+        """The gravest problem of any run ("never_fits", "queue_grows", "spend_cap" or "stalls"), or "holds"."""
+        return self._found.outcome
+
+    def _document(self) -> dict[str, Any]:
+        return {**self._found.to_dict(), "sizing": self._sizing and self._sizing.to_dict()}
+
+    def _long_rows(self) -> Iterator[dict[str, Any]]:
+        return long_form.of_values(self._found.rows(), ("run", "outcome"))
+
+    def _page(self) -> Page:
+        return page_with_sizing(self._found, self._sizing) if self._sizing else pages.page(self._found)
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.team.figure import drawing
+
+        return drawing(self._found)
+
+    def _report(self) -> "Report":
+        from sim.commands.team.report import report
+
+        return report(self._found, self._target)
+
+
+def team(
+    scenario: ScenarioLike,
+    *,
+    target: float | str | None = None,
+    policy: FunctionLike | None = None,
+    engine: str = "fast",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> TeamResult:
+    """Simulate a team that shares rate limits, to see what a period will cost and whether the limits hold.
+
+    `target` is the share of calls that may wait, such as "1%". With it, the result also has the smallest limits
+    and tier that will do, and the largest team that the limits hold, unless stalls leave so much work undone that
+    the demand is not known.
+    """
+    share = None if target is None else units.argument("target", read_target, target)
+    loaded = load(scenario, giving(policy))
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    found = plan(loaded, compute)
+    return TeamResult(found, share, None if share is None or found.withheld else size(found, share, compute))

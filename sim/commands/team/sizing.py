@@ -1,0 +1,231 @@
+"""A team's plan, answered backwards: the limits and the tier that it needs, and the team that some limits hold."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from sim.capacity.changes import Change, as_json
+from sim.commands.team.budget import PersonDay
+from sim.commands.team.edge import ROUND, first_passing, rounded_up
+from sim.commands.team.plan import KINDS, Plan, plan
+from sim.errors import InputError
+from sim.results.statistics import Estimate
+from sim.runner.period import DAYS_A_MONTH
+from sim.runner.tasks import Compute
+from sim.scenario import limits as input_limits
+from sim.scenario import units
+from sim.scenario.limit_presets import PRESETS, TIERS
+from sim.scenario.schema import Scenario
+from sim.scenario.team import Limits
+
+CALLS_A_TRIAL = {"fast": 300_000, "simpy": 50_000}
+"""A trial plays only as many of the team's days as make about so many calls."""
+FEWEST_DAYS, FEWEST_DAYS_A_RUN = 6, 2
+"""But it plays no fewer than these, if the scenario has them. Sessions run on from one day into the next."""
+CHECK = 4
+"""The limits and the tier that are recommended are checked on so many times as many days."""
+MOST_CALLS_A_DAY = 300_000
+"""No team that makes more is tried, unless it is the scenario's own."""
+TRIALS_A_SEARCH = 5
+"""Rough, and used only for the progress bar."""
+RAISE = 1.1
+"""Limits that each hold alone are raised by this factor until they hold together."""
+
+
+class Trial(NamedTuple):
+    """How a team fared under some limits, in so many simulated days."""
+
+    throttled_share: Estimate
+    days: int
+    fails: tuple[str, ...]
+    """Of "never_fits", "queue_grows", "waits" (more calls than the target) and "spend_cap", those that apply."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the trial as JSON."""
+        return {"throttled_share": self.throttled_share._asdict(), "days": self.days, "fails": [*self.fails]}
+
+
+class Largest(NamedTuple):
+    """The most people that some limits hold."""
+
+    tier: str | None
+    """Whose limits they are, or None for the scenario's own."""
+    people: int
+    bound_by: str
+    """What stops one more: "spend_cap", "rate_limits", or "search" if no larger team was tried."""
+    trial: Trial | None
+    """That of this many people, unless there are none."""
+    keys: tuple[Change, ...] = ()
+    """The limits to raise for a larger team."""
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """What it takes for no more than the share `target` of calls to wait."""
+
+    target: float
+    smallest: Limits
+    checked: Trial
+    """That of the smallest limits, all together."""
+    month_usd: float | None
+    """What a month costs at most, about 19 times in 20. A cap holds if it is higher."""
+    bill_error: float | None
+    """Half the 95% interval of the mean bill that it rests on, as a share of that mean."""
+    tiers: dict[str, Trial]
+    """Anthropic's tiers up to the first that holds, or none if the team uses another provider."""
+    largest: list[Largest]
+
+    @property
+    def tier(self) -> str | None:
+        """The smallest tier that holds, if any does."""
+        return next((name for name, trial in self.tiers.items() if not trial.fails), None)
+
+    @property
+    def keys(self) -> list[Change]:
+        """The smallest limits, as changes to a scenario."""
+        return [Change(f"limits.{kind}", "set", getattr(self.smallest, kind)) for kind in KINDS]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the answers as JSON."""
+        return {
+            "target": self.target,
+            "smallest_limits": {kind: getattr(self.smallest, kind) for kind in KINDS}
+            | self.checked.to_dict(),
+            "keys": as_json(self.keys),
+            "month_usd": self.month_usd,
+            "bill_error": self.bill_error,
+            "tier": self.tier,
+            "tiers": {name: trial.to_dict() for name, trial in self.tiers.items()},
+            "largest_teams": [
+                {
+                    "tier": each.tier,
+                    "people": each.people,
+                    "bound_by": each.bound_by,
+                    "keys": as_json(each.keys),
+                    "trial": each.trial and each.trial.to_dict(),
+                }
+                for each in self.largest
+            ],
+        }
+
+
+class _Trials:
+    """Plays a plan's team under other limits or at another size, always from the same random numbers."""
+
+    def __init__(self, given: Plan, target: float, compute: Compute, searches: int) -> None:
+        self.given, self.target, self._compute = given, target, compute
+        self._expected = searches * TRIALS_A_SEARCH
+        self._played: dict[Scenario, Plan] = {}
+        self.calls_a_person_day = max(
+            1.0, given.totals("calls").sum() / given.totals("days_played").sum() / given.team.people
+        )
+
+    def play(self, limits: Limits, people: int | None = None, effort: int = 1) -> Plan:
+        """Return the plan of the first days of the first runs, as many as the effort pays for."""
+        given = self.given
+        people = people or given.team.people
+        if (limits, people) == (given.limits or Limits(), given.team.people):
+            return given
+        calls = CALLS_A_TRIAL[self._compute.engine]
+        afforded = effort * max(FEWEST_DAYS, calls / (self.calls_a_person_day * people))
+        days = min(given.team.days, max(FEWEST_DAYS_A_RUN, int(afforded / given.scenario.runs)))
+        runs = min(given.scenario.runs, math.ceil(afforded / days))
+        team = replace(given.team, people=people, days=days)
+        scenario = replace(given.scenario, limits=limits, team=team, runs=runs)
+        if scenario not in self._played:
+            self._played[scenario] = plan(scenario, replace(self._compute, progress=None))
+            if self._compute.progress:
+                self._compute.progress(len(self._played), max(self._expected, len(self._played) + 1))
+        return self._played[scenario]
+
+    def judge(self, limits: Limits, people: int | None = None, effort: int = 1) -> Trial:
+        """Play some limits, and say how they fail. Their cap is left out, as it is judged on a whole month."""
+        found = self.play(limits, people, effort)
+        share = found.metrics["throttled_share"]
+        fails = [name for name in found.problems if name != "spend_cap"]
+        fails += ["waits"] if (share.mean or 0) > self.target else []
+        return Trial(share, int(found.totals("days_played").sum()), tuple(fails))
+
+
+def read_target(value: object) -> float:
+    """Read the share of calls that may wait."""
+    if (share := units.share(value)) >= 1:
+        raise ValueError("would let every call wait; give a share under 100%, such as 1%")
+    return share
+
+
+def size(given: Plan, target: float, compute: Compute) -> Sizing:
+    """Find the smallest limits and tier that keep waiting calls to a share, and the largest team that limits hold."""
+    if not given.totals("calls").any():
+        raise InputError("target: nobody made a call in any run; ask for more people, days or runs")
+    scenario, team, own = given.scenario, given.team, given.limits or Limits()
+    is_anthropic = own.preset in (None, *TIERS) and "claude" in scenario.model
+    tiers = {name: Limits(name, **PRESETS[name].keys_for(scenario.model)) for name in TIERS if is_anthropic}
+    has_own = any(getattr(own, name) for name in (*KINDS, "monthly_cap"))
+    to_fill = [(None, own)] if has_own else list(tiers.items())
+    trials = _Trials(given, target, compute, searches=len(KINDS) + 1 + len(to_fill))
+
+    # Long waits let caches expire, so limits that do not hold would overstate the demand and the bill.
+    off = replace(own, preset=None, requests=None, input=None, output=None, monthly_cap=None)
+    free = trials.play(off, effort=CHECK) if trials.judge(own).fails else given
+    spend = free.person_day
+    month = spend.dear(team.people, DAYS_A_MONTH) if spend else None
+    bill = free.metrics["cost_usd"]
+    bill_error = bill.high / bill.mean - 1 if bill.high and bill.mean else None
+
+    smallest = _smallest(trials, off, free)
+    tried: dict[str, Trial] = {}
+    for name, limits in tiers.items():
+        is_capped = month is not None and month >= (limits.monthly_cap or math.inf)
+        trial = trials.judge(limits, effort=1 if is_capped else CHECK)
+        tried[name] = trial._replace(fails=(*trial.fails, "spend_cap")) if is_capped else trial
+        if not tried[name].fails:
+            break
+    largest = [_largest(trials, tier, limits, smallest, spend) for tier, limits in to_fill]
+    return Sizing(target, smallest, trials.judge(smallest, effort=CHECK), month, bill_error, tried, largest)
+
+
+def _smallest(trials: _Trials, off: Limits, free: Plan) -> Limits:
+    """Find each limit with the others off, then raise them all until they hold together on a larger sample."""
+
+    def having(**rates: Any) -> Limits:
+        return replace(off, **rates)
+
+    def alone(kind: str) -> int:
+        fits = rounded_up(free.largest_call[kind] * 60 / off.burst)
+        found = first_passing(
+            lambda rate: rate >= fits and not trials.judge(having(**{kind: rate})).fails,
+            guess=max(fits, free.totals(f"peak_{kind}_per_minute").mean() / 2),
+        )
+        return found or ROUND[-1]
+
+    rates = {kind: alone(kind) for kind in KINDS}
+    for effort in (1, CHECK):
+        while trials.judge(having(**rates), effort=effort).fails and min(rates.values()) < ROUND[-1]:
+            rates = {kind: rounded_up(rate * RAISE - 1e-6) for kind, rate in rates.items()}
+    return having(**rates)
+
+
+def _largest(
+    trials: _Trials, tier: str | None, limits: Limits, needed: Limits, spend: PersonDay | None
+) -> Largest:
+    """The cap is arithmetic on the bill, so only teams that are under it need to be played."""
+    people = trials.given.team.people
+    most = min(input_limits.PEOPLE, max(people, int(MOST_CALLS_A_DAY / trials.calls_a_person_day)))
+    bound_by, keys = "search", list[Change]()
+    if spend and (cap := limits.monthly_cap):
+        afforded = bisect_left(
+            range(1, input_limits.PEOPLE + 1), cap, key=lambda n: spend.dear(n, DAYS_A_MONTH)
+        )
+        if afforded <= most:
+            most, bound_by = afforded, "spend_cap"
+            one_more = rounded_up(int(spend.dear(most + 1, DAYS_A_MONTH)) + 1)
+            keys = [Change("limits.monthly_cap", "raise", one_more)]
+    room = min((getattr(limits, kind) or math.inf) / getattr(needed, kind) for kind in KINDS)
+    guess = min(most, people * room)
+    if most and (too_many := first_passing(lambda n: bool(trials.judge(limits, n).fails), guess, most)):
+        most, bound_by = max((n for n in ROUND if n < too_many), default=0), "rate_limits"
+        failed = trials.play(limits, too_many).keys
+        keys = failed.get("never_fits") or failed.get("waits", [])
+    return Largest(tier, most, bound_by, trials.judge(limits, most) if most else None, tuple(keys))

@@ -1,0 +1,1 @@
+"""`sim tune`, which searches for the best values within limits."""

@@ -1,0 +1,91 @@
+"""The function `sim.tune`, and its result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sim.commands.tune import page as tune_page
+from sim.commands.tune import tuning
+from sim.experiments.chosen_metrics import measurable
+from sim.experiments.goal import check_priced, goal_of
+from sim.experiments.subject import subject_of
+from sim.experiments.vary import Vary, space_of
+from sim.page.parts import Page
+from sim.page.result import Analysed, Plottable, Reportable
+from sim.page.scenario_text import lines_to_paste
+from sim.runner.tasks import Compute, Progress
+from sim.scenario.function import FunctionLike
+from sim.scenario.loading import ScenarioLike, giving, load
+
+if TYPE_CHECKING:
+    from sim.page.figures.drawing import Drawing
+    from sim.page.html.parts import Report
+
+
+class TuneResult(Analysed[tuning.Tuning], Plottable, Reportable):
+    """The result of `sim.tune`. Its table has a row for each policy that was tried."""
+
+    def __init__(self, found: tuning.Tuning, max_runs: int | None = None) -> None:
+        super().__init__(found)
+        self._max_runs = max_runs
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The winning values by key, ready for `sim.load`; None if nothing was within the limits."""
+        return self._found.space.named(self._found.best.point) if self._found.best else None
+
+    def _document(self) -> dict[str, Any]:
+        space, best = self._found.space, self._found.best
+        return {
+            **self._found.to_dict(),
+            "yaml": lines_to_paste(space.for_a_file(best.point)) if best else None,
+        }
+
+    def _long_rows(self) -> Iterator[dict[str, Any]]:
+        return self._found.long_rows()
+
+    def _varied(self) -> Sequence[str]:
+        return self._found.space.keys
+
+    def _page(self) -> Page:
+        return tune_page.page(self._found)
+
+    def _drawing(self) -> "Drawing":
+        from sim.commands.tune import figure as front
+
+        return front.drawing(self._found)
+
+    def _report(self) -> "Report":
+        from sim.commands.tune.report import report
+
+        return report(self._found, self._max_runs)
+
+
+def tune(
+    scenario: ScenarioLike,
+    vary: Vary,
+    *,
+    minimize: str | None = None,
+    maximize: str | None = None,
+    require: Iterable[str] = (),
+    allow_discards: bool = False,
+    max_runs: int | None = None,
+    policy: FunctionLike | None = None,
+    engine: str = "fast",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> TuneResult:
+    """Search for the values of the keys in `vary` that give the best result within some limits.
+
+    By default it minimises cost. `require` lists the limits, such as `overflow_rate<=1%`. A setting that throws
+    far more away than the current one can win only with `allow_discards`, or a limit on `discarded_share`.
+    """
+    loaded = load(scenario, giving(policy))
+    goal = goal_of(minimize, maximize, require, subject_of(loaded))
+    space = space_of(loaded, vary, fixed=("runs", "seed"))
+    check_priced(goal.limits, space.billings)
+    goal = goal._replace(metric=measurable(goal.metric, space), allows_discards=allow_discards)
+    return TuneResult(
+        tuning.tune(space, goal, max_runs, Compute(engine, jobs, scheduler, progress).able_to_run(loaded)),
+        max_runs,
+    )

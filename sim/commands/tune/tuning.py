@@ -1,0 +1,352 @@
+"""Tuning a scenario: searching for the best values, then checking the winner on fresh sessions."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from sim import text
+from sim.commands.tune import trials
+from sim.commands.tune.search import Search
+from sim.commands.tune.trials import Trial
+from sim.errors import InputError
+from sim.experiments.ends import check_ends
+from sim.experiments.goal import Goal, Limit
+from sim.experiments.space import Space
+from sim.experiments.subject import Subject
+from sim.results import long_form, metrics
+from sim.results.checks import work
+from sim.results.checks.failure import Failure, as_keys
+from sim.results.doubt import in_doubt
+from sim.results.stalls import Causes, causes_behind
+from sim.results.statistics import Estimate, is_clear
+from sim.runner.tasks import Compute
+from sim.scenario import limits
+from sim.scenario.billing import caveats
+from sim.scenario.schema import Scenario
+from sim.scenario.values import assignments
+
+FEWEST_RUNS = 16
+MOST_RUNS_UNASKED = 50_000
+DISCARDING = {
+    "verbatim_tokens": -1,
+    "lost_tokens": 1,
+    "cleared_tokens": 1,
+    "cut_tokens": 1,
+    "summary_depth": 1,
+}
+"""The measures of memory, each with the direction in which it means that more is thrown away."""
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The result of `tune`: the search, its winner if there is one, and the unchanged scenario as a baseline."""
+
+    search: Search
+    winner: Trial | None
+    best: Trial | None
+    """The winner on fresh sessions."""
+    baseline: Trial
+    refused: Trial | None = None
+    """The last winner of the search on fresh sessions, if it failed a check there and none took its place."""
+
+    @property
+    def goal(self) -> Goal:
+        return self.search.goal
+
+    @property
+    def space(self) -> Space:
+        return self.search.space
+
+    @property
+    def subject(self) -> Subject:
+        return self.space.subject
+
+    @property
+    def spent(self) -> str:
+        """The name of the metric that measures spending: dollars, or tokens if a model has no price."""
+        return metrics.spent(self.space.billings)
+
+    @cached_property
+    def changes(self) -> dict[str, Estimate]:
+        """The winner's estimate of every metric less the baseline's, on fresh sessions.
+
+        Empty with no winner.
+        """
+        if self.best is None:
+            return {}
+        return {
+            name: self.subject.difference(name, self.best.runs, self.baseline.runs)
+            for name in self.subject.metrics
+        }
+
+    @property
+    def discards_more(self) -> list[str]:
+        """The measures of memory by which the winner clearly throws away more than the baseline."""
+        return [
+            name
+            for name, worse in DISCARDING.items()
+            if name in self.changes
+            and is_clear(self.changes[name])
+            and worse * (self.changes[name].mean or 0) > 0
+        ]
+
+    @cached_property
+    def qualifying(self) -> list[Trial]:
+        """The trials that meet the limits and were not rejected on fresh sessions, best first."""
+        return [trial for trial in self.search.ranked() if self.search.verdict(trial)]
+
+    @cached_property
+    def as_good(self) -> dict[str, list[Any]]:
+        """For each key, the values that are as good as the winner's while the other keys stay as they won.
+
+        A range is given by its ends, and stops before the first value tried that is not as good.
+        """
+        if self.winner is None:
+            return {}
+        found, won = {}, self.winner.point
+        for index, axis in enumerate(self.space.axes):
+            line = [
+                trial
+                for point, trial in self.search.trials.items()
+                if (*point[:index], won[index], *point[index + 1 :]) == won
+            ]
+            if axis.is_range:
+                line.sort(key=lambda trial: float(str(trial.point[index]).rstrip("%")))
+                stretches = (list(some) for _, some in groupby(line, self._is_as_good))
+                around = next(some for some in stretches if self.winner in some)
+                found[axis.key] = [around[0].point[index], around[-1].point[index]]
+            else:
+                found[axis.key] = [trial.point[index] for trial in line if self._is_as_good(trial)]
+        return found
+
+    def _is_as_good(self, trial: Trial) -> bool:
+        """It qualifies, its paired difference from the winner may be 0, and the fresh sessions do not deny that."""
+        assert self.winner is not None
+        if trial is self.winner:
+            return True
+        name = self.goal.metric
+        if trial.point == self.baseline.point and (
+            is_clear(self.changes[name]) or not self.baseline_qualifies
+        ):
+            return False
+        difference = self.subject.difference(name, trial.common, self.winner.common)
+        return trial in self.qualifying and not is_clear(difference)
+
+    @property
+    def baseline_qualifies(self) -> bool:
+        """Whether the unchanged scenario is sound and meets the limits, on the fresh sessions."""
+        return bool(self.search.qualifies(self.baseline, self.baseline.count))
+
+    @cached_property
+    def front(self) -> list[Trial]:
+        """The trials that no other beats on both cost and memory (the Pareto front), cheapest first.
+
+        For a team, the peak of input takes the place of memory.
+        """
+
+        def merit(trial: Trial) -> float:
+            return self.subject.traded_sign * (trial.mean(self.subject.traded) or 0)
+
+        pool = self.qualifying or self.search.ranked()
+        front: list[Trial] = []
+        for trial in sorted(pool, key=lambda each: (each.mean(self.spent), -merit(each))):
+            if not work.check_work(trial.shares) and (not front or merit(trial) > merit(front[-1])):
+                front.append(trial)
+        return front
+
+    @cached_property
+    def binding(self) -> list[tuple[Limit, Trial]]:
+        """The limits that kept every trial from winning, each with the trial that came nearest.
+
+        They are those that no trial met, or else all of them. With a winner there are none.
+        """
+        if self.best:
+            return []
+        if trial := self.nearest_unsound:
+            check = self.search.failures(trial)[0].check
+            bound = self.search.discarded_now + work.FAR_MORE if check == work.DISCARDS else work.RARE
+            return [(Limit(work.METRIC_OF[check], True, bound, text.percent(bound)), trial)]
+        if not (pool := self.search.ranked()):
+            return []
+        unmet = [limit for limit in self.goal.limits if not any(each.holds(limit) for each in pool)]
+        return [(limit, max(pool, key=_slack_on(limit))) for limit in unmet or self.goal.limits]
+
+    @cached_property
+    def nearest_unsound(self) -> Trial | None:
+        """The trial that came nearest to passing the checks, if it is for those that there is no winner."""
+        if self.best:
+            return None
+        if self.search.sound():
+            return self.refused
+        return min(
+            self.search.trials.values(),
+            key=lambda trial: (trial.undone, work.share(trial.shares, work.DISCARDS)),
+        )
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """Why there is no winner, or else what makes the winner less than it seems."""
+        if nearest := self.nearest_unsound:
+            return work.left_out([self._failing(nearest)], withholds=True)
+        if self.best is None and self.binding:
+            unmet = " and ".join(str(limit) for limit, _ in self.binding)
+            return [Failure("limits", f"No setting that was tried is sure to meet {unmet}.", withholds=True)]
+        if self.best is None:
+            return [
+                Failure("unmeasured", f"{self.goal.metric} has no figure at any setting.", withholds=True)
+            ]
+        idle = [axis.key for axis in self.space.axes if set(axis.steps(2)) <= set(self.as_good[axis.key])]
+        return [
+            *work.left_out(map(self._failing, self._seemingly_better()), withholds=False),
+            *work.demoted(
+                work.check_work(self.baseline.shares, self.goal.allowed), "With the current setting"
+            ),
+            *check_ends(self.space, self.best.point, idle),
+        ]
+
+    def _failing(self, trial: Trial) -> tuple[str, list[Failure]]:
+        return assignments(self.space.named(trial.point)), self.search.failures(trial)
+
+    def _seemingly_better(self) -> list[Trial]:
+        """The other settings whose figure is better than the winner's, the best first."""
+        sign = -1 if self.goal.maximize else 1
+        scores = {
+            trial: sign * mean
+            for trial in self.search.trials.values()
+            if (mean := trial.mean(self.goal.metric)) is not None
+        }
+        assert self.winner is not None
+        better = [trial for trial in scores if scores[trial] < scores[self.winner]]
+        return sorted(
+            (trial for trial in better if trial.point != self.baseline.point), key=scores.__getitem__
+        )
+
+    @cached_property
+    def causes(self) -> dict[str, Causes]:
+        """Why sessions and subagents stall under the "baseline", the "winner" and the "nearest" miss, where any do."""
+        of_stalls = (trial for limit, trial in self.binding if limit.metric in work.MEASURES_OF_FAILURE)
+        sides = (
+            {"baseline": self.baseline, "winner": self.best}
+            if self.best
+            else {"nearest": next(of_stalls, None)}
+        )
+        return {
+            name: causes_behind(self.scenario_of(trial), trial.shares, self.search.compute.engine)
+            for name, trial in sides.items()
+            if trial and work.stalled(trial.shares)
+        }
+
+    def scenario_of(self, trial: Trial) -> Scenario:
+        """Return the scenario that a trial simulates."""
+        return self.space.scenario if trial is self.baseline else self.space.scenarios([trial.point])[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the document that `--json` prints."""
+
+        def entry(trial: Trial, *, common: bool = False) -> dict[str, Any]:
+            found = {name: trial.estimate(name, common=common) for name in self.subject.metrics}
+            return {
+                "values": self.space.named(trial.point),
+                "metrics": metrics.as_plain(found),
+                "needs_more_runs": in_doubt(found),
+                "runs": len(trial.cell.runs) if common else trial.count,
+                "seed": trial.cell.seed,
+                "meets_limits": trial.meets(self.goal),
+            }
+
+        return {
+            "scenario": self.space.scenario.to_dict(),
+            **caveats(self.space.billings),
+            "engine": self.search.compute.engine,
+            "maximize" if self.goal.maximize else "minimize": self.goal.metric,
+            "require": [str(limit) for limit in self.goal.limits],
+            **as_keys(self.failures),
+            "best": entry(self.best) if self.best else None,
+            "baseline": entry(self.baseline),
+            "differences": metrics.as_plain(self.changes),
+            "as_good": self.as_good,
+            "discards_more": self.discards_more,
+            "binding": [{"limit": str(limit), "nearest": entry(trial)} for limit, trial in self.binding],
+            **{
+                key: {name: causes.to_dict()[key] for name, causes in self.causes.items()}
+                for key in ("stalls", "subagent_stalls")
+            },
+            "front": [entry(trial, common=True) for trial in self.front],
+        }
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a table row for each trial, with its values, its standing and its metrics."""
+        for trial in self.search.trials.values():
+            yield self._labels(trial) | metrics.as_row(trial.summary())
+
+    def long_rows(self) -> Iterator[dict[str, Any]]:
+        """Yield a table row for each trial and metric."""
+        for trial in self.search.trials.values():
+            yield from long_form.of_estimates(self._labels(trial), trial.summary())
+
+    def _labels(self, trial: Trial) -> dict[str, Any]:
+        flags = {"qualifies": trial in self.qualifying, "on_front": trial in self.front}
+        return {**self.space.labels(trial.point), "runs": trial.count, **flags}
+
+
+def tune(space: Space, goal: Goal, most_runs: int | None, compute: Compute) -> Tuning:
+    """Search a space for the point that best meets a goal, and confirm it on sessions that the search never saw.
+
+    `most_runs` caps the runs that the search adds to decide a limit; None chooses a cap to suit the limits.
+    """
+    if "name" in space.keys:
+        raise InputError("--vary name: changes no result, so there is nothing to tune")
+    scenario = replace(space.scenario, runs=max(FEWEST_RUNS, space.scenario.runs))
+    if most_runs is None:
+        # A share must be expected some thirty times before its interval can settle much.
+        needed = [
+            30 / limit.bound
+            for limit in goal.limits
+            if limit.bound and space.subject.metrics[limit.metric].unit == "rate"
+        ]
+        most_runs = math.ceil(min(MOST_RUNS_UNASKED, max([8 * scenario.runs, *needed])))
+    elif not 1 <= most_runs <= limits.RUNS:
+        raise InputError(f"--max-runs: expected a whole number from 1 to {limits.RUNS:,}, not {most_runs}")
+    search = Search(Space(scenario, space.axes), goal, most_runs, compute)
+    search.run()
+    search.settle_the_rest()
+
+    # The winner was partly lucky, so only sessions that the search never saw can vouch for it.
+    seed, refused = scenario.seed, None
+    while winner := search.best():
+        seed += 1
+        (best,) = trials.begin(space.subject, [winner.point], [winner.cell._replace(seed=seed)], compute)
+        while search.qualifies(best, 3 * most_runs) is None and best.count < 3 * most_runs:
+            trials.extend(space.subject, [best], [min(3 * most_runs, 3 * best.count)], compute)
+        if search.qualifies(best, 3 * most_runs):
+            return Tuning(search, winner, best, _baseline(search, seed, best.count))
+        refused = best if search.failures(best) else None
+        _reject_with_all_nearer_the_edge(search, winner, best)
+    return Tuning(search, None, None, _baseline(search, seed + 1, scenario.runs), refused)
+
+
+def _baseline(search: Search, seed: int, runs: int) -> Trial:
+    cells = search.space.subject.cells_of([replace(search.space.scenario, seed=seed, runs=runs)])
+    return trials.begin(search.space.subject, [search.space.origin()], cells, search.compute)[0]
+
+
+def _reject_with_all_nearer_the_edge(search: Search, winner: Trial, fresh: Trial) -> None:
+    """Trying them one by one would only wait for one to be lucky twice."""
+    search.rejected.add(winner.point)
+    for limit in search.goal.limits:
+        if not fresh.holds(limit):
+            slack = _slack_on(limit)
+            search.rejected |= {
+                point for point, trial in search.trials.items() if slack(trial) < slack(winner)
+            }
+
+
+def _slack_on(limit: Limit) -> Callable[[Trial], float]:
+    def slack(trial: Trial) -> float:
+        mean = trial.estimate(limit.metric).mean
+        return -math.inf if mean is None else limit.slack(mean)
+
+    return slack

@@ -1,0 +1,132 @@
+"""Limits on metrics, and what `tune` aims for: a metric to improve within them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sim.errors import InputError
+from sim.experiments.subject import ALL_METRICS, SESSIONS, Subject
+from sim.results.checks import work
+from sim.results.metrics import spent
+from sim.results.statistics import Estimate
+from sim.scenario import units
+from sim.scenario.billing import Billing, notes
+
+_READERS: dict[str, units.Parser[float]] = {
+    "rate": units.share,
+    "share": units.share,
+    "seconds": units.seconds,
+    "tokens": units.size,
+    "usd": lambda value: units.number(1e15)(str(value).strip().removeprefix("$")),
+}
+
+
+class Limit(NamedTuple):
+    """An upper or lower bound that a metric must meet, such as `overflow_rate<=1%`."""
+
+    metric: str
+    at_most: bool
+    bound: float
+    written: str
+    """The bound as the user gave it: rounded for display, it would be another limit."""
+    is_strict: bool = False
+    """Whether the bound itself lies outside, as with `<` and `>`."""
+
+    def slack(self, value: float) -> float:
+        """Return how far inside the limit a value lies. It is negative for one outside."""
+        return self.bound - value if self.at_most else value - self.bound
+
+    def holds(self, estimate: Estimate) -> bool | None:
+        """Say whether an estimate meets the limit, or return None if its interval lies on both sides.
+
+        An estimate with no interval does not meet it.
+        """
+        if estimate.low is None or estimate.high is None:
+            return False
+        slacks = self.slack(estimate.low), self.slack(estimate.high)
+        inside = [slack > 0 if self.is_strict else slack >= 0 for slack in slacks]
+        return True if all(inside) else None if any(inside) else False
+
+    def __str__(self) -> str:
+        return f"{self.metric}{'<' if self.at_most else '>'}{'' if self.is_strict else '='}{self.written}"
+
+
+def exact(estimate: Estimate) -> Estimate:
+    """Return an estimate with no doubt about it. With no randomness, one run says all that there is to know."""
+    return Estimate(estimate.mean, estimate.mean, estimate.mean, *estimate[3:])
+
+
+class Goal(NamedTuple):
+    """The metric to minimise or maximise, and the limits that the winner must meet."""
+
+    metric: str
+    maximize: bool
+    limits: tuple[Limit, ...]
+    subject: Subject
+    allows_discards: bool = False
+
+    @property
+    def allowed(self) -> set[str]:
+        """The checks that the user has lifted, or replaced with a limit of their own."""
+        own = work.allowed_by({self.metric, *(limit.metric for limit in self.limits)})
+        return own | {work.DISCARDS} if self.allows_discards else own
+
+
+def goal_of(
+    minimize: str | None, maximize: str | None, require: Iterable[str], subject: Subject = SESSIONS
+) -> Goal:
+    """Read a goal from `--minimize`, `--maximize` and `--require`. The default is the least cost."""
+    problems: list[str] = []
+    metric = "cost_usd"
+    if minimize is not None and maximize is not None:
+        problems.append("give --minimize or --maximize, not both; put the other in --require")
+    for flag, name in (("--minimize", minimize), ("--maximize", maximize)):
+        try:
+            metric = metric if name is None else subject.metric_named(name, flag)
+        except InputError as error:
+            problems += error.problems
+    try:
+        limits = limits_of(require, subject)
+    except InputError as error:
+        problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return Goal(metric, maximize is not None, limits, subject)
+
+
+def limits_of(require: Iterable[str], subject: Subject = SESSIONS) -> tuple[Limit, ...]:
+    """Read the limits of `--require`, or refuse them with every problem that they have."""
+    problems: list[str] = []
+    limits = []
+    for written in [require] if isinstance(require, str) else require:
+        try:
+            limits.append(_limit(written, subject))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return tuple(limits)
+
+
+def check_priced(limits: Iterable[Limit], billings: Sequence[Billing]) -> None:
+    """Raise an `InputError` if a limit is in dollars and a model has no price."""
+    for limit in limits:
+        if ALL_METRICS[limit.metric].unit == "usd" and spent(billings) != "cost_usd":
+            raise InputError(
+                f"--require {limit.metric}: a model has no price; put the limit on total_tokens",
+                *notes(billings),
+            )
+
+
+def _limit(written: str, subject: Subject) -> Limit:
+    flag = f"--require {written[:80]}"
+    parts = re.fullmatch(r"([^<>=]+)([<>]=?)([^<>=]+)", written)
+    if parts is None:
+        example = f"{subject.usual[-1]}<=1%"
+        raise InputError(f"{flag}: expected METRIC<=X or METRIC>=X, in quotes, such as '{example}'")
+    metric = subject.metric_named(parts[1], flag)
+    if "%" in parts[3] and subject.metrics[metric].unit not in ("rate", "share"):
+        raise InputError(f"{flag}: {metric} is no share; give a plain amount")
+    read = _READERS.get(subject.metrics[metric].unit, units.number(1e15))
+    bound = units.argument(flag, read, parts[3])
+    return Limit(metric, "<" in parts[2], bound, parts[3].strip(), is_strict="=" not in parts[2])

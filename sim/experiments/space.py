@@ -1,0 +1,196 @@
+"""The keys that an experiment varies, and the scenario at any point among their values."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+from typing import Any
+
+from sim.errors import InputError
+from sim.experiments.subject import Subject, subject_of
+from sim.scenario import derived, limits
+from sim.scenario.base import Base
+from sim.scenario.billing import Billing
+from sim.scenario.distributions import Distribution
+from sim.scenario.loading import load
+from sim.scenario.nodes import Node, at_dotted_key, from_python
+from sim.scenario.schema import Scenario
+from sim.scenario.workload import ToolMix
+
+Point = tuple[Any, ...]
+"""A value for each axis."""
+
+MOST_CELLS = 10_000
+STEPS_IN_A_RANGE = 7
+POINTS_TO_SIZE = 8
+_PRICE_KEYS = ("model", "price")
+
+
+class JsonText(str):
+    """A mapping or list held as JSON text, so that a point can be hashed.
+
+    The class tells it from a name that merely looks like JSON.
+    """
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A key that an experiment varies, with its values in plain units. A range holds only its two ends."""
+
+    key: str
+    values: tuple[Any, ...]
+    is_range: bool = False
+    whole: bool = False
+    suffix: str = ""  # of a level that was given as a share of the window
+
+    def at(self, share: float) -> Any:
+        """Return the value that lies a share of the way along the axis, from 0 to 1."""
+        if not self.is_range:
+            return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
+        low, high = self.values
+        return self.rounded(low + share * (high - low))
+
+    def rounded(self, value: float) -> Any:
+        """Return a number as a value of this axis: whole or to six digits, and with its suffix."""
+        number = round(value) if self.whole else float(f"{value:.6g}")
+        return f"{number:g}{self.suffix}" if self.suffix else number
+
+    def steps(self, count: int = STEPS_IN_A_RANGE) -> tuple[Any, ...]:
+        """Return the values to try: all those listed, or up to `count` evenly spaced over a range."""
+        if not self.is_range:
+            return self.values
+        return tuple(dict.fromkeys(self.at(step / (count - 1)) for step in range(count)))
+
+
+@dataclass(frozen=True)
+class Space:
+    """A scenario and the axes along which an experiment varies it."""
+
+    scenario: Scenario
+    axes: tuple[Axis, ...]
+
+    @property
+    def subject(self) -> Subject:
+        """What a run is: a session, or a team's period."""
+        return subject_of(self.scenario)
+
+    @property
+    def keys(self) -> list[str]:
+        """The dotted key of each axis."""
+        return [axis.key for axis in self.axes]
+
+    @property
+    def varies_prices(self) -> bool:
+        """Whether any axis changes the model or its prices."""
+        return any(key.startswith(_PRICE_KEYS) for key in self.keys)
+
+    @property
+    def varies_policy(self) -> bool:
+        """Whether any axis changes how room is made: the policy, or a policy function and its parameters."""
+        return any(key.startswith(("policy", "params")) for key in self.keys)
+
+    @cached_property
+    def billings(self) -> list[Billing]:
+        """The distinct models and prices that the points of the space have."""
+        ends = (axis.steps(2) if axis.key.startswith(_PRICE_KEYS) else [axis.at(0)] for axis in self.axes)
+        points = list(islice(product(*ends), MOST_CELLS))
+        scenarios = self.scenarios(points) if self.varies_prices else [self.scenario]
+        return list(dict.fromkeys(each for scenario in scenarios for each in derived.billings(scenario)))
+
+    def named(self, point: Point) -> dict[str, Any]:
+        """Return a point's values by their keys."""
+        return dict(zip(self.keys, point, strict=True))
+
+    def labels(self, point: Point) -> dict[str, Any]:
+        """Return a point's values as the first columns of a table, where a key may not share a metric's name."""
+        return {
+            f"{key}_value" if key in self.subject.metrics else key: value
+            for key, value in self.named(point).items()
+        }
+
+    def at(self, shares: Iterable[float]) -> Point:
+        """Return the point that lies these shares of the way along the axes."""
+        return tuple(axis.at(share) for axis, share in zip(self.axes, shares, strict=True))
+
+    def origin(self) -> Point:
+        """Return the point whose values are those of the unchanged scenario."""
+        return tuple(value_of(self.scenario, key) for key in self.keys)
+
+    def grid(self, steps: int = STEPS_IN_A_RANGE) -> list[Point]:
+        """Return every combination of the axes' values, taking `steps` values from each range."""
+        values = [axis.steps(steps) for axis in self.axes]
+        if (cells := math.prod(map(len, values))) > MOST_CELLS:
+            raise InputError(
+                f"--vary: {cells:,} settings are over the limit of {MOST_CELLS:,}; vary fewer values"
+            )
+        return list(product(*values))
+
+    def layers(self, point: Point) -> list[Node]:
+        """Return the overrides that turn the scenario into the one at a point."""
+        return [_layer(key, value) for key, value in self.named(point).items()]
+
+    def scenarios(self, points: Sequence[Point]) -> list[Scenario]:
+        """Return the scenario at each point.
+
+        They are loaded together, so that all are checked before any is run.
+        """
+        if points:
+            self.check_size(points, len(points))
+        return [load(self.scenario, self.layers(point)) for point in points]
+
+    def check_size(self, points: Sequence[Point], count: int) -> None:
+        """Raise an `InputError` if `count` points like these would be too much work.
+
+        It loads only a few, so that it can refuse at once.
+        """
+        some = [points[step * (len(points) - 1) // (POINTS_TO_SIZE - 1)] for step in range(POINTS_TO_SIZE)]
+        cells = self.subject.cells_of([load(self.scenario, self.layers(point)) for point in some])
+        requests = sum(cell.requests for cell in cells) * count / len(cells)
+        if requests > limits.REQUESTS_AN_EXPERIMENT:
+            raise InputError(
+                f"--vary: about {requests:,.0f} requests are over the limit of {limits.REQUESTS_AN_EXPERIMENT:,}; "
+                "ask for fewer runs or values"
+            )
+
+    def for_a_file(self, point: Point) -> dict[str, Any]:
+        """Return the keys and values that give this point in a file that extends the scenario.
+
+        There, a part of a distribution, of the base or of the tools would replace the whole, so that is written.
+        """
+        wanted, values = load(self.scenario, self.layers(point)), self.named(point)
+        for key in self.keys:
+            *parents, _ = key.split(".")
+            section: object = wanted
+            for depth, parent in enumerate(parents, 1):
+                section = getattr(section, parent, None)
+                if isinstance(section, Distribution | Base | ToolMix):
+                    del values[key]
+                    whole = ".".join(parents[:depth])
+                    values[whole] = value_of(wanted, whole)
+                    break
+        return values
+
+
+def _layer(key: str, value: Any) -> Node:
+    written = json.loads(value) if isinstance(value, JsonText) else value
+    return at_dotted_key(key, from_python(written, f"--vary {key}={value}"))
+
+
+def value_of(scenario: Scenario, key: str, written: Any = None) -> Any:
+    """Return the plain value that a scenario has at a dotted key, or `written` if it has none.
+
+    For a mapping or a list it returns `written` if that is given, and otherwise `JsonText`.
+    """
+    value: Any = scenario.to_dict()
+    for part in key.split("."):
+        if isinstance(value, dict):
+            value = value.get(part)
+        elif part not in ("mean", "median"):  # a constant is its own mean
+            return written
+    if key == "cache.miss_rate" and value["first"] == value["later"]:
+        return value["first"]
+    if isinstance(value, dict | list):
+        return JsonText(json.dumps(value)) if written is None else written
+    return written if value is None else value

@@ -1,0 +1,142 @@
+"""What a run of an experiment is: one session, or one team's whole period."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.engines.runs import join
+from sim.errors import InputError, suggest
+from sim.results import metrics, statistics, team_metrics
+from sim.results.checks.work import METRIC_OF
+from sim.results.metrics import METRICS, Metric
+from sim.results.statistics import Estimate, Linearised, Values
+from sim.results.team_metrics import TEAM_METRICS
+from sim.runner.cell import Cell, cells_of
+from sim.runner.tasks import Compute, run_cells
+from sim.runner.teams import TeamCell, play_teams, team_cells
+from sim.scenario.schema import Scenario
+
+ALL_METRICS = TEAM_METRICS | METRICS
+"""For a metric's label and unit, whichever it is measured on."""
+
+SPENDING = (
+    *("cost_usd", "total_tokens", "computed_tokens"),
+    *("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens"),
+    *("peak_requests_per_minute", "peak_input_per_minute", "peak_output_per_minute"),
+)
+"""The metrics of which less is a saving."""
+
+AnyCell = Cell | TeamCell
+Results = Any
+"""The `Runs` of some sessions, or the table of some periods. Only their subject looks inside."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """How one kind of run is made, measured and spoken of."""
+
+    run: str
+    failure: str
+    """The metric that gives the share of runs whose figures cannot be taken at face value."""
+    traded: str
+    """The metric that is set against cost."""
+    traded_sign: int
+    """1 if more of it is better, and -1 if less is."""
+    metrics: Mapping[str, Metric]
+    usual: tuple[str, ...]
+    """The metrics that are shown unless others are asked for."""
+    make_cells: Callable[[Sequence[Scenario]], Sequence[AnyCell]]
+    run_cells: Callable[[Sequence[Any], Compute], Iterator[tuple[int, Results]]]
+    join: Callable[[Sequence[Results]], Results]
+    by_run: Callable[[Results, str], Values]
+    linearise: Callable[[Results, str], Linearised]
+
+    def cells_of(self, scenarios: Sequence[Scenario]) -> Sequence[AnyCell]:
+        """Make scenarios ready to run, or refuse them if their runs are of another kind."""
+        if any(subject_of(each) is not self for each in scenarios):
+            raise InputError(
+                "team: a team's period cannot be set beside a single session; "
+                "give every scenario a team, in its file or with --set, or give none of them one"
+            )
+        return self.make_cells(scenarios)
+
+    def run_all(self, cells: Sequence[AnyCell], compute: Compute) -> list[Results]:
+        """Return the results of every cell, in order."""
+        finished = dict(self.run_cells(cells, compute))
+        return [finished[index] for index in range(len(cells))]
+
+    def summarise(self, results: Results) -> dict[str, Estimate]:
+        """Return the estimate of each metric."""
+        return {name: self.linearise(results, name).estimate for name in self.metrics}
+
+    def difference(self, name: str, results: Results, baseline: Results) -> Estimate:
+        """Return how much larger a metric is than on the baseline, pairing the runs by their numbers."""
+        if self.metrics[name].unit == "rate":
+            return statistics.paired_shares(self.by_run(results, name), self.by_run(baseline, name))
+        return statistics.paired(self.linearise(results, name), self.linearise(baseline, name))
+
+    def shares(self, results: Results) -> dict[str, Estimate]:
+        """Return the estimate of each metric that a check on the work reads."""
+        return {
+            name: self.linearise(results, name).estimate
+            for name in METRIC_OF.values()
+            if name in self.metrics
+        }
+
+    def undone(self, results: Results) -> Values:
+        """Say of each run whether it left work undone, if only that of a subagent."""
+        undone: Values = self.by_run(results, self.failure) | (self.by_run(results, "subagent_stalls") > 0)
+        return undone
+
+    def headline(self, spent: str) -> tuple[str, ...]:
+        """Give the usual metrics, with the metric `spent` in the place of the cost."""
+        return tuple(spent if name == "cost_usd" else name for name in self.usual)
+
+    def metric_named(self, name: str, flag: str) -> str:
+        """Return a metric's name as we write it, or refuse one that the user gave with `flag`."""
+        name = name.strip().lower()
+        if name in self.metrics:
+            return name
+        if name in ALL_METRICS:
+            needs = "with a team, and never by `sim run`" if name in TEAM_METRICS else "without a team"
+            raise InputError(f"{flag}: {name} is measured only on a scenario {needs}")
+        raise InputError(f"{flag}: unknown metric {name!r}; {suggest(name, self.metrics)}")
+
+
+def _run_teams(cells: Iterable[TeamCell], compute: Compute) -> Iterator[tuple[int, Values]]:
+    return enumerate(map(team_metrics.table, play_teams(list(cells), compute)))
+
+
+SESSIONS = Subject(
+    run="session",
+    failure="stall_rate",
+    traded="verbatim_tokens",
+    traded_sign=1,
+    metrics=METRICS,
+    usual=("cycle_turns", "cost_usd", "verbatim_tokens", "overflow_rate"),
+    make_cells=cells_of,
+    run_cells=run_cells,
+    join=join,
+    by_run=metrics.by_run,
+    linearise=metrics.linearise,
+)
+TEAMS = Subject(
+    run="period",
+    failure="failure_rate",
+    traded="peak_input_per_minute",
+    traded_sign=-1,
+    metrics=TEAM_METRICS,
+    usual=("cost_usd", "peak_input_per_minute", "throttled_share"),
+    make_cells=team_cells,
+    run_cells=_run_teams,
+    join=np.concatenate,
+    by_run=team_metrics.column,
+    linearise=team_metrics.linearise,
+)
+
+
+def subject_of(scenario: Scenario) -> Subject:
+    """Return what a run of a scenario is in an experiment."""
+    return TEAMS if scenario.team else SESSIONS

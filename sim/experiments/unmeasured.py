@@ -1,0 +1,44 @@
+"""Why the turns between compactions have no figure, and what would give them one."""
+
+import math
+from collections.abc import Container, Mapping
+
+from sim import text
+from sim.results.statistics import Estimate
+from sim.scenario import derived
+from sim.scenario.schema import Scenario
+
+# Assumed, and chosen by trying both cures on three bundled scenarios at many windows, lengths and numbers of runs.
+LONG_ENOUGH = 2
+"""Sessions with this many compactions are long enough, so that more of them give a figure."""
+ENOUGH_RUNS = 400
+ENOUGH_COMPACTIONS = 10
+
+
+def cure(scenario: Scenario, found: Mapping[str, Estimate], varied: Container[str] = ()) -> str:
+    """Say in a clause why a mean over compactions has no figure, and then in a sentence what to change.
+
+    `found` has the scenario's `compactions` and `stall_rate`, and `varied` the keys that a flag cannot set.
+    """
+    compactions, stalls = (found[name].mean or 0 for name in ("compactions", "stall_rate"))
+
+    def raising(key: str, value: int, more: str = "") -> str:
+        return f"Try {key}={value}{more} in --vary" if key in varied else f"Try --{key} {value}{more}"
+
+    if stalls > 0.5:
+        return f"{text.percent(stalls)} of sessions stall before there is enough to measure. Mend the stalls first"
+    if compactions >= LONG_ENOUGH and scenario.runs < ENOUGH_RUNS and not scenario.workload.trace:
+        return f"there are too few sessions. {raising('runs', ENOUGH_RUNS)}"
+    if not (compactions or derived.compacts_automatically(scenario) or scenario.policy_function):
+        return "no session compacts, and the policy never starts a compaction by itself"
+    if scenario.workload.trace:
+        return "the trace ends before it has compacted often enough. Try a longer one"
+    times = max(2, ENOUGH_COMPACTIONS / max(compactions, 0.25))
+    turns = 10 * math.ceil(scenario.turns.average() * times / 10)
+    why = "the sessions end before they have compacted often enough" if compactions else "no session compacts"
+    return f"{why}. {raising('turns', turns, '' if compactions else ' or more')}"
+
+
+def how_often(found: Mapping[str, Estimate]) -> float:
+    """Return the compactions in a session. The cure for the setting with the fewest serves the others too."""
+    return found["compactions"].mean or 0

@@ -1,0 +1,1 @@
+"""What the commands share of the command line: flags, and printing or saving a result."""

@@ -1,0 +1,137 @@
+"""A logged thread made ready for the engines: its workload, and the set-up that each request was sent under."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sim.engines.flatten import flatten
+from sim.logged.cache_use import CacheUse, cache_use
+from sim.logged.inference import InferredPolicy, keep_alives, policy_in
+from sim.logged.observed import NEAR, FittedCache, Observed
+from sim.logs.corpus import Corpus, Session
+from sim.logs.lifetimes import GRACE
+from sim.logs.rebuild import Rebuilt
+from sim.logs.rows import Rows
+from sim.model.policy import Policy
+from sim.model.types import NEVER
+from sim.scenario.billing import Billing
+from sim.scenario.prices import SHORT_TTL
+from sim.scenario.schema import Scenario
+from sim.workload.table import Ints, RequestTable
+
+AS_INPUT, AS_SHORT_WRITES, AS_LISTED = range(3)
+"""How a log bills what is put in the cache: as plain input, at the shortest lifetime's price, or at its own's."""
+
+
+class Setup(NamedTuple):
+    """The policy and the prices that some of a thread's requests have in common."""
+
+    policy: InferredPolicy
+    billing: Billing
+    cache: FittedCache
+    writes_billed: int
+    more_base: int
+    """Than the thread began with."""
+
+
+class Playable(NamedTuple):
+    """A thread whose table says, for each request, which of its `setups` applies. The commonest comes first."""
+
+    rebuilt: Rebuilt
+    table: RequestTable
+    with_misses: RequestTable
+    """The same, but with each request's luck: what it left unread of a live cache, or found of an expired one."""
+    setups: list[Setup]
+
+
+def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
+    """Divide a thread's requests by their model, tier, region, cache lifetime and the pings before them."""
+    thread = rebuilt.session
+    rows, pinged = thread.requests, keep_alives(thread)
+    columns = [rows[name] for name in ("model", "tier", "regional", "lifetime")]
+    kinds = np.column_stack([*columns, pinged, rebuilt.more_base])
+    _, firsts, kind, counts = np.unique(
+        kinds, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    kind, order = kind.ravel(), np.argsort(-counts, kind="stable")
+    setups = []
+    for first in firsts[order]:
+        billing = corpus.billing_of(replace(thread, requests=rows[kind == kind[first]]))
+        model, ttl = int(rows["model"][first]), int(rows["lifetime"][first]) or None
+        policy = policy_in(corpus, thread, model)._replace(ttl=ttl, keep_alive=int(pinged[first]) or None)
+        writes_billed, more_base = _writes_billed(thread, model, ttl), int(rebuilt.more_base[first])
+        setups.append(Setup(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
+
+    use, left = cache_use(thread), _left_by_switches(thread)
+    expected = np.where(observed.rewritten(rows, use), _up_to(use.before_last_turn, rows), NEVER)
+    expected[use.switched] = min(rebuilt.base, setups[0].cache.shared)
+    expected = np.where(left > 0, _up_to(left, rows), expected)
+    table = rebuilt.table._replace(setup=np.argsort(order)[kind], readable=expected)
+    return Playable(rebuilt, table, _with_luck(table, rebuilt, use), setups)
+
+
+def as_logged(scenario: Scenario, own: Scenario, setup: Setup) -> Policy:
+    """Flatten a set-up's scenario, whose unchanged form is `own`, with what the log shows and no key can say.
+
+    A cache that outlasts the lifetime that was paid for costs no more for that.
+    """
+    policy = flatten(scenario)
+    prices, is_same_cache = policy.prices, (scenario.model, scenario.cache.ttl) == (own.model, own.cache.ttl)
+    if is_same_cache and setup.writes_billed == AS_INPUT:
+        prices = replace(prices, write=prices.input, long_write=prices.long_input)
+    elif is_same_cache and setup.writes_billed == AS_SHORT_WRITES and own.cache.ttl != SHORT_TTL:
+        prices = flatten(replace(scenario, cache=replace(scenario.cache, ttl=SHORT_TTL))).prices
+    lines = {
+        name: round(line * setup.policy.line_share)
+        for name in ("auto_compact", "between_turns", "lowest")
+        if (line := getattr(policy.lines, name)) != NEVER
+    }
+    request = replace(policy.request, more_base=setup.more_base)
+    return replace(policy, prices=prices, lines=replace(policy.lines, **lines), request=request)
+
+
+def _writes_billed(thread: Session, model: int, ttl: int | None) -> int:
+    rows = thread.requests[thread.requests["model"] == model]
+    if not rows["cache_write_tokens"].any():
+        return AS_INPUT
+    return AS_LISTED if rows["hour_write_tokens"][rows["lifetime"] == ttl].any() else AS_SHORT_WRITES
+
+
+def _up_to(tokens: Ints, rows: Rows) -> Ints:
+    """What `readable` is for requests that can read so many tokens. Counted from the end, it holds under any window."""
+    from_the_end: Ints = np.minimum(tokens - rows["context"], -1)
+    return from_the_end
+
+
+def _with_luck(table: RequestTable, rebuilt: Rebuilt, use: CacheUse) -> RequestTable:
+    """Let each request of a table read what it did, where chance decided that and not the cache's lifetime."""
+    rows, expected = rebuilt.session.requests, table.readable
+    context, read = rows["context"], rows["cache_read_tokens"]
+    # A lifetime is a minimum. A hit just after it is luck, and so is a lone one long after. They are sent sooner.
+    is_late_hit = use.expired & ~use.switched & (use.common > 0) & (read >= context.min())
+    is_long_after = is_late_hit & (use.overdue > (GRACE - 1) * rows["lifetime"])
+    if np.count_nonzero(is_long_after) > 1:
+        is_late_hit &= ~is_long_after
+    sooner = np.ceil((use.overdue + 1) * 1000).astype(np.int64) * is_late_hit
+
+    is_as_expected = (expected < 0) & (read >= context + expected - NEAR)
+    lost_history = (read < rebuilt.base - NEAR) | (use.missed & (read <= context.min() + NEAR))
+    as_read = np.where(lost_history & ~is_as_expected, read, _up_to(read, rows))
+    as_read[(use.unread == 0) & ~use.fell & ~use.switched] = NEVER
+    is_chance = use.is_live | is_late_hit | (use.switched & (use.missed | (expected < 0)))
+    return table._replace(wait=(table.wait - sooner).clip(0), readable=np.where(is_chance, as_read, expected))
+
+
+def _left_by_switches(thread: Session) -> Ints:
+    """Each model has its own cache. After a switch, a request finds only what that model was sent of late."""
+    rows, left = thread.requests, np.zeros(len(thread.requests), np.int64)
+    for row in np.flatnonzero(np.diff(rows["model"])) + 1:
+        for last in np.flatnonzero(rows["model"][:row] == rows["model"][row])[-1:]:
+            if (
+                rows["began"][row] - rows["began"][last] <= rows["lifetime"][last]
+                and rows["context"][last] <= rows["context"][row]
+                and not rows["compaction"][last + 1 : row + 1].any()
+            ):
+                left[row] = rows["context"][last]
+    return left

@@ -1,0 +1,49 @@
+"""The logs that a command is given: paths, or logs that are already read."""
+
+from collections.abc import Callable, Iterable
+
+from sim.errors import InputError, suggest, warn
+from sim.files import PathLike
+from sim.logs.corpus import Corpus
+from sim.logs.gathering import read_corpus
+from sim.logs.given_prices import GivenPrices, names_of
+from sim.scenario import units
+
+
+class AlreadyRead:
+    """Logs that have been read, which can stand for their paths."""
+
+    _corpus: Corpus
+
+
+Paths = PathLike | Iterable[PathLike] | AlreadyRead
+
+
+def corpus_of(
+    paths: Paths,
+    since: str | None,
+    until: str | None,
+    progress: Callable[[int, int], None] | None,
+    given: GivenPrices,
+    other_models: Iterable[str] = (),
+) -> Corpus:
+    """Read logs, or take those already read, at the prices `given`. Those may also name `other_models`."""
+    if not isinstance(paths, AlreadyRead):
+        corpus = read_corpus(paths, since, progress, given, until)
+    elif since is not None or until is not None:
+        raise InputError(
+            f"{'until' if since is None else 'since'}: these logs are already read; give it to sim.logs"
+        )
+    else:
+        corpus = paths._corpus if given == GivenPrices() else paths._corpus.priced(given)
+    known = [given.billing(model).model for model in (*corpus.models, *other_models)]
+    logged = {name for model, provider in corpus.served for name in names_of(model, provider)}
+    for model in given.by_model:
+        if model not in known and model not in logged:
+            warn(f"--prices: no request in these logs is of {model[:80]!r}; {suggest(model, known)}")
+    return corpus
+
+
+def seed_of(seed: int) -> int:
+    """Check the seed of a function that works on logs, which has no scenario to check it."""
+    return units.argument("--seed", units.seed, seed)

@@ -1,0 +1,1 @@
+"""Text, tables and charts, and a painter for each medium. It knows no command."""

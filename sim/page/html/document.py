@@ -1,0 +1,79 @@
+"""A page and its report, put together as one file."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from sim.page.glossary import explain
+from sim.page.html.drawing import Words, in_round_times
+from sim.page.html.parts import Report
+from sim.page.html.paths import Paths
+from sim.page.palette import DARK
+from sim.page.parts import Page, PageItem, Table, Verbatim
+from sim.text import printable
+from sim.version import __version__
+
+
+def render(page: Page, report: Report) -> str:
+    """Return the HTML of a page with its report's charts. It includes plotly.js, so that it works offline."""
+    paths = report.recipe.paths
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: _shown(value, paths) if type(value) is str else value,
+    )
+    templates.tests["table"] = lambda block: isinstance(block, Table)
+    page = page._replace(blocks=list(_without_settings(page.blocks)))
+    data = {
+        "charts": [in_round_times(chart)._asdict() for chart in report.charts],
+        "stops": [slider.stops for slider in report.sliders],
+        "readings": {
+            ",".join(map(str, stops)): reading._asdict() | {"figures": list(reading.figures.items())}
+            for stops, reading in report.readings.items()
+        },
+        "dark": DARK,
+    }
+    return templates.get_template("report.html.j2").render(
+        page=page,
+        report=report,
+        glossary=explain([page.glossary, "compacts", report.about, *_captions(report)]),
+        data=json.loads(to_json_plotly(_shown(data, paths))),  # arrays become lists, and NaN null
+        plotly=get_plotlyjs(),
+        quote=quote,
+        version=__version__,
+    )
+
+
+def _shown(value: Any, paths: Paths) -> Any:
+    """Make all the text in a value printable and free of paths, and turn a chart's words into markup."""
+    if isinstance(value, Words):
+        return Words([paths.hide(line) for line in value.lines]).markup
+    if isinstance(value, str):
+        return "\n".join(map(printable, paths.hide(value).split("\n")))
+    if isinstance(value, Mapping):
+        return {key: _shown(inner, paths) for key, inner in value.items()}
+    return [_shown(inner, paths) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _without_settings(blocks: Sequence[PageItem]) -> Iterator[PageItem]:
+    """Leave out a page's settings to paste, and the words that lead to them. A report has its own."""
+    for block, following in pairwise([*blocks, ""]):
+        leads_in = isinstance(following, Verbatim) and isinstance(block, str) and block.endswith(":")
+        if not (leads_in or isinstance(block, Verbatim)):
+            yield block
+
+
+def _captions(report: Report) -> Iterator[str]:
+    for chart in report.charts:
+        yield from (chart.title, chart.note, *(line for each in chart.traces for line in each["name"].lines))
+    yield from (reading.warning for reading in report.readings.values())

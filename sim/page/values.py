@@ -1,0 +1,55 @@
+"""The values of varied keys, in a chart, a list and a command."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim import text
+from sim.scenario.values import assignments as assignments
+from sim.scenario.values import shown as shown
+from sim.scenario.values import unit_of as unit_of
+
+if TYPE_CHECKING:
+    from sim.experiments.space import Axis
+
+
+def tick(key: str, value: float) -> str:
+    """Format a key's value as a rounded label for an axis."""
+    return text.duration(value) if unit_of(key) == "seconds" else shown(key, float(f"{value:.4g}"))
+
+
+def listed(axis: "Axis", values: Iterable[Any]) -> str:
+    """Format the two ends of a range, or some values of a list."""
+    return (" to " if axis.is_range else ", ").join(dict.fromkeys(shown(axis.key, value) for value in values))
+
+
+def set_flags(values: Mapping[str, Any]) -> str:
+    """Return keys and their values as `--set` flags, quoted for a shell.
+
+    >>> set_flags({"window": 400_000, "model": "a: b"})
+    '--set window=400K --set \\'model="a: b"\\''
+    """
+
+    def written(key: str, value: Any) -> str:
+        if type(value) is str and not re.fullmatch(r"\w[\w.%/-]*", value):
+            return json.dumps(value, ensure_ascii=False)
+        return value if isinstance(value, str) else shown(key, value)  # a mapping is JSON already
+
+    return " ".join(f"--set {shlex.quote(f'{key}={written(key, value)}')}" for key, value in values.items())
+
+
+def name_of_point(values: Mapping[str, Any]) -> str:
+    """Return a name for one combination of varied values.
+
+    A preset or a model is shown without its key.
+
+    >>> name_of_point({"policy.preset": "codex", "window": 400_000})
+    'codex, window=400K'
+    """
+    names = {"policy.preset": lambda value: Path(value).stem, "model": str}
+    return ", ".join(
+        names[key](value) if key in names else assignments({key: value}) for key, value in values.items()
+    )

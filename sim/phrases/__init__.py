@@ -1,0 +1,1 @@
+"""Wording that the pages of several commands share."""

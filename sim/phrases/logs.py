@@ -1,0 +1,33 @@
+"""Phrases that the pages on logs share."""
+
+from sim import text
+from sim.logs.corpus import Corpus
+from sim.logs.given_prices import GivenPrices
+from sim.logs.pricing import day_of
+
+
+def describe_prices(corpus: Corpus, notes: list[str]) -> str:
+    """Say what the dollars stand for, if there are any, and add the `notes` on assumed and missing prices."""
+    if not any(billing.is_priced for billing in corpus.billings):
+        return " ".join(notes)
+    yours = "" if corpus.given == GivenPrices() else "your prices where you gave them, and otherwise "
+    said = (
+        f"Dollars are {yours}the API's list prices on the day of each request. "
+        "A subscription is not billed this way."
+    )
+    return " ".join([said, *notes])
+
+
+def describe(corpus: Corpus, sessions: int) -> str:
+    """Return a page's title: the number of sessions, and the dates that the logs span."""
+    span = corpus.span()
+    return text.plural(sessions, "session") + (f" · {day_of(span[0])} to {day_of(span[1])}" if span else "")
+
+
+def times(number: int) -> str:
+    """Say how often something happened.
+
+    >>> [times(n) for n in (1, 2, 1200)]
+    ['once', 'twice', '1,200 times']
+    """
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")

@@ -1,0 +1,55 @@
+"""Phrases that the pages on replayed logs share."""
+
+from sim import text
+from sim.logged.replaying.reconciling import Reconciled
+
+MOST_ERROR = 9
+"""An error beyond this share says only that the logs hold next to nothing to divide by."""
+DIFFERENCES = {
+    "orphans": "subagents whose session is not in these logs",
+    "other_sessions": "sessions that are left out",
+    "output": "output that the logs undercount",
+    "summaries": "simulated summary calls",
+    "error": "the simulation's error",
+}
+
+
+def describe_memory(after: float, before: float) -> str:
+    """Say how a change moves the turns held word for word, or nothing if it does not show."""
+    if f"{after:.1f}" == f"{before:.1f}":
+        return ""
+    return (
+        f"On average the agent would see its last {after:.1f} turns word for word, instead of {before:.1f}."
+    )
+
+
+def describe_error(error: float) -> str:
+    """Say how a simulated amount stands to the logged one.
+
+    >>> [describe_error(each) for each in (-0.02, 0, 2e12)]
+    ['2% below', 'the same as', 'over 10 times']
+    """
+    if error > MOST_ERROR:
+        return f"over {MOST_ERROR + 1} times"
+    return (
+        "the same as"
+        if abs(error) < 5e-5
+        else f"{text.percent(abs(error))} {'above' if error > 0 else 'below'}"
+    )
+
+
+def describe_difference(found: Reconciled) -> str:
+    """Say why a total is not that of `sim logs`, or nothing if they agree to the cent."""
+    parts = {why: amount for name, why in DIFFERENCES.items() if abs(amount := getattr(found, name)) >= 0.005}
+    sides = [
+        f"{verb} {text.listed(listed)}"
+        for verb, sign in (("adds", 1), ("takes off", -1))
+        if (
+            listed := [
+                f"{text.dollars(abs(each))} for {why}" for why, each in parts.items() if each * sign > 0
+            ]
+        )
+    ]
+    if not sides:
+        return ""
+    return f"`sim logs` gives {text.dollars(found.logged)} in all; this page {'. It '.join(sides)}."

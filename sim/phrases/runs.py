@@ -1,0 +1,153 @@
+"""Phrases that several pages share."""
+
+import math
+from collections.abc import Container, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from sim import text
+from sim.scenario import derived
+from sim.scenario.billing import notes
+from sim.scenario.prices import premium
+from sim.scenario.schema import Scenario
+from sim.scenario.units import level_in
+
+if TYPE_CHECKING:
+    from sim.capacity.setup import Setup
+    from sim.experiments.space import Space
+    from sim.results.checks.failure import Failure
+    from sim.results.stalls import Causes
+    from sim.results.statistics import Estimate
+
+
+def describe(scenario: Scenario, varied: Container[str] = ()) -> str:
+    """Return a page's title: the scenario's name, window, runs and seed. Keys in `varied` are left out."""
+    turns = "a trace" if scenario.workload.trace else text.plural(round(scenario.turns.average()), "turn")
+    if not (scenario.workload.trace or scenario.turns.is_constant):
+        turns = f"about {turns}"
+    runs = f"{text.plural(scenario.runs, 'simulated session')} of {turns}"
+    parts = {
+        "window": f"{text.tokens(scenario.window)} window",
+        "turns" if "turns" in varied else "runs": runs,
+        "seed": f"seed {scenario.seed}",
+    }
+    if scenario.policy_function:
+        parts["policy_function"] = f"policy function {scenario.policy_function.name}"
+    return " · ".join([scenario.name.replace("\n", " "), *(parts[key] for key in parts if key not in varied)])
+
+
+def describe_lines(scenario: Scenario) -> str:
+    """Say at what sizes of context a scenario's harness warns, compacts and blocks."""
+    lines, trigger = derived.lines(scenario), scenario.policy.trigger
+    compacts = "never compacts by itself"
+    if derived.compacts_automatically(scenario):
+        compacts = f"compacts at {text.tokens(lines.auto_compact)}"
+        if trigger.rounds:
+            compacts += f" or after {text.plural(trigger.rounds, 'round')}"
+        if trigger.between_turns:
+            compacts += (
+                f" (between turns, at {text.tokens(level_in(scenario.window, trigger.between_turns))})"
+            )
+    warns, blocks = (
+        None if line is None else f"{verb} at {text.tokens(line)}"
+        for verb, line in (("warns", lines.warning), ("blocks new requests", derived.blocks_at(scenario)))
+    )
+    return f"As the context fills, the harness {text.listed([*filter(None, (warns, compacts, blocks))])}."
+
+
+def describe_settings(setup: "Setup") -> list[str]:
+    """Say what each of the user's settings does."""
+    return [f"{each.setting}: {each.does}." for each in setup.effects if each.setting]
+
+
+def describe_preset(scenario: Scenario) -> list[str]:
+    """Return a note that the default preset is not today's Claude Code, or no note for any other."""
+    if scenario.policy.preset != "reference":
+        return []
+    return [
+        "The preset `reference` follows write-ups of Claude Code. "
+        "For its rules as we measured them, add --set policy.preset=claude-code."
+    ]
+
+
+def describe_causes(causes: "Causes", where: str = "") -> list[str]:
+    """Say of each way in which sessions or subagents stall how many do, when, why, and what to change.
+
+    `where` is like "With window=64K".
+    """
+    opening = f"{where}, " if where else ""
+    said = []
+    for who, stalls in causes._asdict().items():
+        # One cause can end in several outcomes, which a reader need not tell apart.
+        for message in dict.fromkeys(stall.message for stall in stalls):
+            alike = [stall for stall in stalls if stall.message == message]
+            share, turn = sum(stall.share for stall in alike), int(alike[0].median_turn) + 1
+            said.append(f"{opening}{text.percent(share)} of {who} stall near turn {turn}: {message}.")
+    return said or [
+        "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
+    ]
+
+
+def headline(answer: str, failures: Iterable["Failure"]) -> str:
+    """Follow an answer with the cause of each check that it failed."""
+    return " ".join([answer, *(failure.cause for failure in failures)])
+
+
+def ask_for_runs(names: Sequence[str]) -> list[str]:
+    """Return a note that names the metrics that need more runs, or no note if there are none."""
+    if not names:
+        return []
+    from sim.results.metrics import METRICS
+
+    labels = [f'"{METRICS[name].label}"' if name in METRICS else name for name in names]
+    intervals = "its interval" if len(names) == 1 else "their intervals"
+    return [
+        f"A few rare sessions could change {text.listed(labels)} by more than {intervals} can show; raise --runs."
+    ]
+
+
+def whole_turns(turns: float) -> str:
+    """Put a number of turns in words, rounded down to those that are finished before the compaction."""
+    return "less than a turn" if turns < 1 else text.plural(math.floor(turns + 1e-9), "turn")
+
+
+def again_after(turns: float) -> str:
+    """End a sentence about the first compaction with how often the later ones come."""
+    if turns < 1:
+        return "and then more than once a turn"
+    return f"and again after every {whole_turns(turns).removeprefix('1 ')}"
+
+
+def describe_prices(scenario: Scenario) -> str:
+    """Say what the dollars stand for, and whether a price is assumed or missing."""
+    billing, model, day = derived.billing(scenario), scenario.model, scenario.priced_on
+    if not billing.is_priced:
+        return billing.note() or ""
+    listed = f"list prices for {billing.assumed or model} on {day}"
+    said = "Dollars are " + ("at the scenario's prices" if billing.has_own_rates else listed)
+    fast = premium(model, day, "fast") if billing.given.fast else None
+    if fast and fast != 1:
+        said += f", times {fast:.3g} for fast mode"
+    if billing.given.multiplier not in (None, 1):
+        said += f", times a multiplier of {billing.given.multiplier:g}"
+    no_fast = f"No fast mode is known for {model} on that day, so it adds nothing." if fast == 1 else None
+    return " ".join(filter(None, (f"{said}.", no_fast, *notes(derived.billings(scenario)))))
+
+
+def describe_varied_prices(space: "Space") -> str:
+    """Say what an experiment's dollars stand for.
+
+    If it varies the prices, say only which are assumed or missing.
+    """
+    if space.varies_prices:
+        return " ".join(notes(space.billings))
+    return describe_prices(space.scenario)
+
+
+def change(difference: "Estimate", unit: str) -> str:
+    """Format a difference with its sign and its interval, or as "same" if there is none."""
+    if difference.mean is None:
+        return "–"
+    if difference.mean == 0 and difference.low == difference.high:
+        return "same"
+    interval = f" ({text.span(difference.low, difference.high, unit)})" if difference.low is not None else ""
+    return f"{'+' if difference.mean > 0 else ''}{text.amount(difference.mean, unit)}{interval}"

@@ -1,0 +1,1 @@
+"""From runs to answers: metrics, statistics, the checks, and why sessions stalled."""

@@ -1,0 +1,121 @@
+"""One scenario, run many times."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from sim.capacity.formula import Formula
+from sim.engines.fates import Fates, fates_in
+from sim.engines.runs import Runs
+from sim.model.events import Event
+from sim.model.types import OUTCOMES
+from sim.results import metrics
+from sim.results.checks.failure import Failure
+from sim.results.checks.work import check_stalls
+from sim.results.doubt import beyond_doubt, in_doubt
+from sim.results.stalls import Causes, Stall, stalls, subagent_stalls
+from sim.results.statistics import Estimate
+from sim.runner.blocks import events_of, script_of
+from sim.runner.cell import Cell, cells_of
+from sim.runner.tasks import Compute, run_all
+from sim.scenario import derived
+from sim.scenario.billing import caveats
+from sim.scenario.schema import Scenario
+from sim.workload.growth import growth_of
+
+
+@dataclass(frozen=True)
+class Simulation:
+    scenario: Scenario
+    engine: str
+    cell: Cell
+    runs: Runs
+
+    @cached_property
+    def metrics(self) -> dict[str, Estimate]:
+        found = metrics.summarise(self.runs)
+        return beyond_doubt(found) if self.cell.is_certain else found
+
+    @cached_property
+    def formula(self) -> Formula:
+        return Formula(self.scenario, growth_of(self.scenario, self.cell.source))
+
+    @cached_property
+    def stalls(self) -> list[Stall]:
+        return stalls(self.scenario, self.cell, self.runs)
+
+    @cached_property
+    def subagent_stalls(self) -> list[Stall]:
+        """The ways in which subagents stalled, each with the keys to change."""
+        return subagent_stalls(self.scenario, self.cell, self.runs)
+
+    @property
+    def causes(self) -> Causes:
+        """Why sessions and subagents stalled."""
+        return Causes(self.stalls, self.subagent_stalls)
+
+    def failures(self, allowed: Container[str] = ()) -> list[Failure]:
+        """Return the checks that it fails, but for those `allowed`. Stalls make the cost too low."""
+        return self.causes.with_cures(check_stalls(self.metrics, allowed))
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """Those of the first run, its subagents' included."""
+        return events_of(self.cell.policies, script_of(self.cell), self.engine)
+
+    @property
+    def main_events(self) -> list[Event]:
+        """Those of the first run's main thread."""
+        return [event for event in self.events if event.agent == 0]
+
+    @cached_property
+    def fates(self) -> Fates:
+        """What became of each turn of the first run."""
+        return fates_in(self.cell.policies, script_of(self.cell))
+
+    @property
+    def spent(self) -> str:
+        return metrics.spent(derived.billings(self.scenario))
+
+    @property
+    def never_compacted(self) -> float:
+        return float((self.runs.compactions == 0).mean())
+
+    def to_dict(self) -> dict[str, Any]:
+        billing, tariff = derived.billing(self.scenario), derived.tariff(self.scenario)
+        long = (
+            {"above": tariff.long_above, **tariff.long._asdict()} if tariff.long_above is not None else None
+        )
+        return {
+            "scenario": self.scenario.to_dict(),
+            "engine": self.engine,
+            "runs": self.scenario.runs,
+            "seed": self.scenario.seed,
+            "prices": {**tariff.rates._asdict(), "long_context": long} if billing.is_priced else None,
+            **caveats(derived.billings(self.scenario)),
+            "thresholds": self.formula.lines._asdict(),
+            "formula": self.formula.cadence._asdict(),
+            "outcomes": metrics.outcomes(self.runs),
+            **self.causes.to_dict(),
+            "never_compacted": self.never_compacted,
+            "metrics": metrics.as_plain(self.metrics),
+            "needs_more_runs": in_doubt(self.metrics),
+        }
+
+    def columns(self) -> dict[str, Any]:
+        """A row for each run."""
+        return {
+            "run": self.cell.runs,
+            "outcome": [OUTCOMES[outcome] for outcome in self.runs.states["outcome"]],
+            "turns": self.runs.states["position"],
+            **{name: metrics.by_run(self.runs, name) * 1 for name in metrics.METRICS},
+        }
+
+
+def simulate(scenarios: list[Scenario], compute: Compute) -> list[Simulation]:
+    cells = cells_of(scenarios)
+    return [
+        Simulation(scenario, compute.engine, cell, runs)
+        for scenario, cell, runs in zip(scenarios, cells, run_all(cells, compute), strict=True)
+    ]
