@@ -58,7 +58,7 @@ def ratios() -> Iterator[Ratio]:
         return
     options = [
         each
-        for each in sim.advise(source)._found.options
+        for each in sim.advise(source)._analysis.options
         if each.settings.window in (None, 140_000, 200_000, 400_000, 1_000_000)
         and each.settings.changed
         and each.settings.changed <= {"window", "ttl"}

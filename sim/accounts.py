@@ -50,5 +50,8 @@ def without_account(name: str) -> str:
 
 
 def _model_in(url: re.Match[str]) -> str:
-    found = (re.search(pattern, url[0], re.IGNORECASE) for pattern in _MODEL_IN_URL)
-    return next((each[1] for each in found if each), UNNAMED)
+    """Return the part of a URL that names a model."""
+    for pattern in _MODEL_IN_URL:
+        if model := re.search(pattern, url[0], re.IGNORECASE):
+            return model[1]
+    return UNNAMED

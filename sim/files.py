@@ -52,10 +52,10 @@ def _note_output(path: Path) -> None:
 
 def _identity(file: PathLike | int) -> tuple[int, int] | None:
     try:
-        found = os.stat(file)  # noqa: PTH116 - it may be a descriptor
+        status = os.stat(file)  # noqa: PTH116 - it may be a descriptor
     except (OSError, ValueError):
         return None
-    return found.st_dev, found.st_ino
+    return status.st_dev, status.st_ino
 
 
 def _refuse_both(used: _Used, identity: tuple[int, int]) -> None:

@@ -23,14 +23,26 @@ def duration(seconds: float) -> str:
     >>> [duration(s) for s in (67, 300, 5400)]
     ['67s', '5m', '1.5h']
     """
-    size, suffix = (3600, "h") if abs(seconds) >= 3600 else (60, "m") if abs(seconds) >= 120 else (1, "s")
-    return f"{round(seconds / size, 0 if seconds / size >= 30 else 1):,g}{suffix}"
+    if abs(seconds) >= 3600:
+        number, suffix = seconds / 3600, "h"
+    elif abs(seconds) >= 120:
+        number, suffix = seconds / 60, "m"
+    else:
+        number, suffix = seconds, "s"
+    decimals = 0 if number >= 30 else 1
+    return f"{round(number, decimals):,g}{suffix}"
 
 
 def dollars(value: float) -> str:
     """Write a sum of money, with more decimals the smaller it is."""
-    digits = 0 if abs(value) >= 1000 else 2 if abs(value) >= 0.01 or value == 0 else 4
-    return f"{'-' if value < 0 else ''}${abs(value):,.{digits}f}"
+    if abs(value) >= 1000:
+        decimals = 0
+    elif abs(value) >= 0.01 or value == 0:
+        decimals = 2
+    else:
+        decimals = 4
+    sign = "-" if value < 0 else ""
+    return f"{sign}${abs(value):,.{decimals}f}"
 
 
 def percent(share: float) -> str:
@@ -42,7 +54,9 @@ def count(value: float) -> str:
     """Write a count or a mean of counts, with decimals only where it is small and not whole."""
     if abs(value) >= 100 or value == int(value):
         return f"{value:,.0f}"
-    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
+    if abs(value) >= 10:
+        return f"{value:.1f}"
+    return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 
 def turns(value: float) -> str:

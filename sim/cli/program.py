@@ -92,8 +92,10 @@ def execute(output_failures: Sequence[OSError] = ()) -> None:
             app()
         except SystemExit as stop:
             status = stop.code
+        except ClusterError as error:
+            problems += f"--scheduler {error}".splitlines()
         except InputError as error:
-            problems += f"{'--scheduler ' if isinstance(error, ClusterError) else ''}{error}".splitlines()
+            problems += str(error).splitlines()
         except OSError as error:  # such as a full disk under a library's temporary files
             problems.append(str(error))
     sys.stdout.flush()

@@ -76,14 +76,14 @@ A = TypeVar("A", bound=Analysis)
 class Analysed(Result, Generic[A]):
     """The result of an analysis that gives its own document and rows."""
 
-    def __init__(self, found: A) -> None:
-        self._found = found
+    def __init__(self, analysis: A) -> None:
+        self._analysis = analysis
 
     def _document(self) -> dict[str, Any]:
-        return self._found.to_dict()
+        return self._analysis.to_dict()
 
     def _columns(self) -> Columns:
-        return columns_of(self._found.rows())
+        return columns_of(self._analysis.rows())
 
 
 class Plottable(Result):

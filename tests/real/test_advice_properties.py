@@ -108,7 +108,7 @@ def test_advice_is_within_the_bill_reads_back_and_leaves_nothing_more(harness, s
         assert calculated.to_dict()["compacts_at"] == approx(line_of(harness, window, calculated), abs=100)
     if advised["ttl"]:
         assert calculated.scenario.cache.ttl == advised["ttl"]
-    again = sim.advise(logs, **asked)._found
+    again = sim.advise(logs, **asked)._analysis
     assert (again.advised, again.withheld) == (None, None)
 
 

@@ -86,7 +86,7 @@ def test_rework_is_charged_at_the_price_of_a_request_after_a_compaction(tmp_path
     logs = growing(tmp_path, requests=69, step=2000, base=30_000)
     free, usual = (at_window(advise(logs, rework=n), 200_000) for n in (0, 5))
     assert free["extra_compactions"]["mean"] == approx(30)
-    tariff = sim.logs(logs)._found.corpus.sessions[0].requests[0]
+    tariff = sim.logs(logs)._analysis.corpus.sessions[0].requests[0]
     # Each reads the base, the 12K left, the 8K read again and two rounds; it writes one answer and gives another.
     request = (54_000 * tariff["read_price"] + 100 * (tariff["write_price"] + tariff["output_price"])) / 1e6
     assert (free["saving_usd"]["mean"] - usual["saving_usd"]["mean"]) / 30 == approx(5 * request, rel=0.1)
@@ -185,7 +185,7 @@ def test_what_would_win_over_the_advised_lifetime_is_changed(settings, version, 
 
 def test_a_switch_that_served_both_caches_is_replaced_for_both(tmp_path):
     file = SettingsFile(tmp_path / "settings.json", {"env": {"FORCE_PROMPT_CACHING_5M": "1"}})
-    writer = sim.advise(growing(tmp_path, requests=3))._found.trials.writer
+    writer = sim.advise(growing(tmp_path, requests=3))._analysis.trials.writer
     written = type(writer)(writer.harness, file, writer.models).written(Choices(subagent_ttl=3600))
     assert edited(file, written.edits).document == {
         "env": {},

@@ -72,7 +72,7 @@ def one_day(fit, spreads):
 @pytest.mark.filterwarnings("ignore::sim.SimWarning")
 @pytest.mark.parametrize("folder", ["claude-code", "more/claude-code"])
 def test_a_fitted_team_brackets_the_peaks_of_its_logs_laid_over_one_day(folder):
-    fit = sim.fit(LOGS / folder, team=True, splits=0)._found
+    fit = sim.fit(LOGS / folder, team=True, splits=0)._analysis
     exact = one_day(fit, spreads=False)
     recorded, replayed = recorded_peaks(fit), np.median(peaks(exact, 9, [rebuilt_day(fit)]), axis=0)
     # A known miss: with exactly as many sessions, two recorded peaks lie up to 2% above the range.

@@ -39,23 +39,23 @@ class AdviseResult(Analysed[Advice], Plottable, Reportable):
         self._asked, self._copy = asked, copy
 
     def _document(self) -> dict[str, Any]:
-        return self._found.to_dict(self._copy)
+        return self._analysis.to_dict(self._copy)
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _page(self) -> Page:
-        return advise_page.page(self._found, self._copy)
+        return advise_page.page(self._analysis, self._copy)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.advise import figure
 
-        return figure.advise(self._found)
+        return figure.advise(self._analysis)
 
     def _report(self) -> "Report":
         from sim.commands.advise.report import report
 
-        return report(self._found, self._asked)
+        return report(self._analysis, self._asked)
 
 
 def advise(

@@ -46,19 +46,19 @@ class CalcResult(Result):
     """
 
     def __init__(self, calculation: Calculation) -> None:
-        self._found = calculation
+        self._analysis = calculation
 
     @property
     def scenario(self) -> Scenario:
         """The set-up as a scenario, ready for `sim.run`."""
-        return self._found.as_scenario()
+        return self._analysis.as_scenario()
 
     def save_scenario(self, path: PathLike) -> None:
         """Write the set-up as a scenario file, in YAML."""
-        write_text(path, pages.scenario(self._found))
+        write_text(path, pages.scenario(self._analysis))
 
     def _document(self) -> dict[str, Any]:
-        return self._found.to_dict()
+        return self._analysis.to_dict()
 
     def _columns(self) -> Columns:
         document = self._document()
@@ -67,7 +67,7 @@ class CalcResult(Result):
         return {name: [value] for name, value in row.items() if not isinstance(value, dict | list)}
 
     def _page(self) -> Page:
-        return pages.page(self._found)
+        return pages.page(self._analysis)
 
 
 def calc(

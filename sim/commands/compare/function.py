@@ -31,20 +31,20 @@ class CompareResult(Analysed[comparison.Comparison], Plottable, Reportable):
     """
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _page(self) -> Page:
-        return compare_page.page(self._found)
+        return compare_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.compare import figure
 
-        return figure.comparison(self._found)
+        return figure.comparison(self._analysis)
 
     def _report(self) -> "Report":
         from sim.commands.compare.report import report
 
-        return report(self._found)
+        return report(self._analysis)
 
 
 def compare(

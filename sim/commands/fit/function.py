@@ -25,22 +25,22 @@ class FitResult(Analysed[fitting.Fit], Plottable):
     @property
     def scenario(self) -> Scenario:
         """The fitted scenario, ready for `sim.run`."""
-        return self._found.scenario
+        return self._analysis.scenario
 
     def save_scenario(self, path: PathLike) -> None:
         """Write the fitted scenario as YAML, with comments on how it was fitted."""
-        write_text(path, fit_page.scenario(self._found))
+        write_text(path, fit_page.scenario(self._analysis))
 
     def _document(self) -> dict[str, Any]:
-        return {**self._found.to_dict(), "yaml": fit_page.scenario(self._found)}
+        return {**self._analysis.to_dict(), "yaml": fit_page.scenario(self._analysis)}
 
     def _page(self) -> Page:
-        return fit_page.page(self._found)
+        return fit_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.fit import figure
 
-        return figure.fit(self._found)
+        return figure.fit(self._analysis)
 
 
 def fit(

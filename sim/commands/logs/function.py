@@ -32,11 +32,11 @@ class LogsResult(Plottable, AlreadyRead):
     """
 
     def __init__(self, corpus: Corpus, session: str | None, by: str | None = None) -> None:
-        self._found, self._session, self._by = Totals(corpus), session, by
+        self._analysis, self._session, self._by = Totals(corpus), session, by
         self._corpus = corpus
         self._groups = groups(Ledger(corpus), by) if by else []
         if session is not None:
-            self._found.session_named(session)
+            self._analysis.session_named(session)
 
     def save_traces(self, folder: PathLike) -> None:
         """Write each session as a trace, beside a scenario of the same name that runs it."""
@@ -45,7 +45,7 @@ class LogsResult(Plottable, AlreadyRead):
 
         make_folder(Path(folder))
         taken: set[str] = set()
-        for each in self._found.rebuilt():
+        for each in self._analysis.rebuilt():
             name = stem = Path(each.session.file).name.partition(".")[0] or "session"
             while name.lower() in taken:
                 name = f"{stem}-{len(taken)}" if name == stem else f"{name}-"
@@ -53,17 +53,17 @@ class LogsResult(Plottable, AlreadyRead):
             table = each.table._replace(prompt=each.table.prompt.copy())
             table.prompt[0] += each.inherited
             write_text(Path(folder, f"{name}.csv"), format_trace(table))
-            keys = self._found.scenario_of(each)
+            keys = self._analysis.scenario_of(each)
             keys["workload"]["trace"] = f"{name}.csv"
             write_text(
                 Path(folder, f"{name}.yaml"), scenario_text(["A logged session, as a trace."], keys, {})
             )
 
     def _document(self) -> dict[str, Any]:
-        learnt = learnt_allowances(self._found.corpus)
-        gaps = gaps_of(self._found.corpus)
+        learnt = learnt_allowances(self._analysis.corpus)
+        gaps = gaps_of(self._analysis.corpus)
         return {
-            **self._found.to_dict(),
+            **self._analysis.to_dict(),
             "cost_is_lower_bound": any(gaps),
             "absent_subagents": gaps.absent_subagents,
             "allowances": {traits.name: each.to_dict() for traits, each in learnt.items()},
@@ -71,12 +71,12 @@ class LogsResult(Plottable, AlreadyRead):
         }
 
     def _columns(self) -> Columns:
-        columns = columns_of(self._groups or self._found.sessions)
+        columns = columns_of(self._groups or self._analysis.sessions)
         columns.pop("limit_hits_by_kind", None)
         return columns
 
     def _page(self) -> Page:
-        page, learnt = pages.page(self._found), learnt_allowances(self._found.corpus)
+        page, learnt = pages.page(self._analysis), learnt_allowances(self._analysis.corpus)
         return page._replace(
             blocks=[
                 *page.blocks,
@@ -88,7 +88,7 @@ class LogsResult(Plottable, AlreadyRead):
     def _drawing(self) -> "Drawing":
         from sim.commands.logs import figure
 
-        return figure.context_curve(self._found.session_named(self._session))
+        return figure.context_curve(self._analysis.session_named(self._session))
 
 
 def logs(

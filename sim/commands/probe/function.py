@@ -28,29 +28,29 @@ class ProbeResult(Result):
     """
 
     def __init__(self, found: probing.Probe) -> None:
-        self._found = found
+        self._analysis = found
 
     @property
     def scenario(self) -> Scenario:
         """The set-up with its lines as measured, ready for `sim.run`."""
-        return self._found.as_scenario()
+        return self._analysis.as_scenario()
 
     def save_scenario(self, path: PathLike) -> None:
         """Write the set-up, with its lines as measured, as a scenario file."""
-        write_text(path, pages.scenario(self._found))
+        write_text(path, pages.scenario(self._analysis))
 
     def _document(self) -> dict[str, Any]:
-        return self._found.to_dict() | {"note": pages.GATEWAY}
+        return self._analysis.to_dict() | {"note": pages.GATEWAY}
 
     def _columns(self) -> Columns:
-        found = self._found.to_dict()
+        found = self._analysis.to_dict()
         return columns_of(
             {"line": line, "measured": found["measured"][line], "predicted": found["predicted"][line]}
             for line in probing.LINES
         )
 
     def _page(self) -> Page:
-        return pages.page(self._found)
+        return pages.page(self._analysis)
 
 
 def probe(

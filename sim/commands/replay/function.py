@@ -29,18 +29,18 @@ class ReplayResult(Analysed[replaying.Replay], Plottable):
     """
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _varied(self) -> Sequence[str]:
-        return [key for cell in self._found.cells[:1] for key in cell.values]
+        return [key for cell in self._analysis.cells[:1] for key in cell.values]
 
     def _page(self) -> Page:
-        return replay_page.page(self._found)
+        return replay_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.replay import figure
 
-        return figure.replay(self._found)
+        return figure.replay(self._analysis)
 
 
 def replay(

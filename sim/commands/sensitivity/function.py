@@ -32,18 +32,18 @@ class SensitivityResult(Analysed[sobol.Sensitivity], Plottable):
 
     def samples(self) -> "pd.DataFrame":
         """Return a DataFrame of the points that were sampled, with each key's value and the metric there."""
-        return frame_of(columns_of(self._found.sample_rows()), self._found.space.keys)
+        return frame_of(columns_of(self._analysis.sample_rows()), self._analysis.space.keys)
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _page(self) -> Page:
-        return sensitivity_page.page(self._found)
+        return sensitivity_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.sensitivity import figure
 
-        return figure.indices(self._found)
+        return figure.indices(self._analysis)
 
 
 def sensitivity(

@@ -36,26 +36,26 @@ class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
     @property
     def complete(self) -> bool:
         """Whether every combination was simulated. An interrupted sweep has only those that were finished."""
-        return self._found.complete
+        return self._analysis.complete
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _varied(self) -> Sequence[str]:
-        return self._found.space.keys
+        return self._analysis.space.keys
 
     def _page(self) -> Page:
-        return sweep_page.page(self._found)
+        return sweep_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.sweep import figure as sweep
 
-        return sweep.drawing(self._found)
+        return sweep.drawing(self._analysis)
 
     def _report(self) -> "Report":
         from sim.commands.sweep.report import report
 
-        return report(self._found)
+        return report(self._analysis)
 
 
 def sweep(

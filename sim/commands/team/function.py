@@ -32,36 +32,36 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
     @property
     def scenario(self) -> Scenario:
         """The scenario that was simulated, with every key filled in."""
-        return self._found.scenario
+        return self._analysis.scenario
 
     @property
     def metrics(self) -> dict[str, Estimate]:
         """The estimate of each metric by name, with `mean`, `low`, `high`, `p5`, `p50` and `p95`."""
-        return self._found.metrics
+        return self._analysis.metrics
 
     @property
     def outcome(self) -> str:
         """The gravest problem of any run ("never_fits", "queue_grows", "spend_cap" or "stalls"), or "holds"."""
-        return self._found.outcome
+        return self._analysis.outcome
 
     def _document(self) -> dict[str, Any]:
-        return {**self._found.to_dict(), "sizing": self._sizing and self._sizing.to_dict()}
+        return {**self._analysis.to_dict(), "sizing": self._sizing and self._sizing.to_dict()}
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return long_form.of_values(self._found.rows(), ("run", "outcome"))
+        return long_form.of_values(self._analysis.rows(), ("run", "outcome"))
 
     def _page(self) -> Page:
-        return page_with_sizing(self._found, self._sizing) if self._sizing else pages.page(self._found)
+        return page_with_sizing(self._analysis, self._sizing) if self._sizing else pages.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.team.figure import drawing
 
-        return drawing(self._found)
+        return drawing(self._analysis)
 
     def _report(self) -> "Report":
         from sim.commands.team.report import report
 
-        return report(self._found, self._target)
+        return report(self._analysis, self._target)
 
 
 def team(

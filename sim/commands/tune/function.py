@@ -31,33 +31,33 @@ class TuneResult(Analysed[tuning.Tuning], Plottable, Reportable):
     @property
     def best(self) -> dict[str, Any] | None:
         """The winning values by key, ready for `sim.load`; None if nothing was within the limits."""
-        return self._found.space.named(self._found.best.point) if self._found.best else None
+        return self._analysis.space.named(self._analysis.best.point) if self._analysis.best else None
 
     def _document(self) -> dict[str, Any]:
-        space, best = self._found.space, self._found.best
+        space, best = self._analysis.space, self._analysis.best
         return {
-            **self._found.to_dict(),
+            **self._analysis.to_dict(),
             "yaml": lines_to_paste(space.for_a_file(best.point)) if best else None,
         }
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
-        return self._found.long_rows()
+        return self._analysis.long_rows()
 
     def _varied(self) -> Sequence[str]:
-        return self._found.space.keys
+        return self._analysis.space.keys
 
     def _page(self) -> Page:
-        return tune_page.page(self._found)
+        return tune_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.tune import figure as front
 
-        return front.drawing(self._found)
+        return front.drawing(self._analysis)
 
     def _report(self) -> "Report":
         from sim.commands.tune.report import report
 
-        return report(self._found, self._max_runs)
+        return report(self._analysis, self._max_runs)
 
 
 def tune(
