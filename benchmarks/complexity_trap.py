@@ -19,7 +19,7 @@ import sim
 from benchmarks.logs import SHARED, not_measured
 from benchmarks.measure import Ratio
 from sim.engines.chance import Chance
-from sim.engines.runs import engine_named
+from sim.engines.choice import engine_named
 from sim.model import events
 from sim.model.tools import READ
 from sim.runner.cell import policies_of

@@ -59,17 +59,6 @@ class Team(Protocol):
         """Return the queue and the buckets as records, and the limiter that has the demand."""
 
 
-def team_named(engine: str) -> type[Team]:
-    """Return the team of the engine `simpy` or `fast`."""
-    if engine == "fast":
-        from sim.engines.compiled_team import CompiledTeam
-
-        return CompiledTeam
-    from sim.engines.processes_team import ProcessTeam
-
-    return ProcessTeam
-
-
 def new_limiter(queue: Any, buckets: Any) -> Limiter:
     """Return a limiter that has seen no call."""
     columns: Any = (*np.zeros((2, len(BUCKETS) * MINUTES_A_DAY), np.int64), *np.zeros((2, 0), np.int64))

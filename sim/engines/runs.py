@@ -1,13 +1,12 @@
 """What an engine is given, and what it hands back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.engines.records import Records, record_type
-from sim.errors import warn
 from sim.model.events import Note
 from sim.model.policy import Policy
 from sim.model.state import State
@@ -64,31 +63,6 @@ Engine = Callable[[Sequence[Policies], Script, list[Note] | None], Runs]
 
 class FunctionFailed(Exception):
     """A compiled policy function raised an exception. Running the same on SimPy shows which, and where."""
-
-
-def engine_for(functions: Iterable[PolicyFunction | None], name: str) -> str:
-    """Return the engine that was asked for, or `simpy` with a note if it is `fast` and cannot run a policy function."""
-    for function in dict.fromkeys(filter(None, functions)) if name == "fast" else ():
-        from sim.engines import compiled
-
-        if reason := compiled.why_not_compiled(function):
-            warn(
-                f"Numba cannot compile {function.keys.name} ({reason}), so it runs as plain Python on SimPy, "
-                "which gives the same result more slowly"
-            )
-            return "simpy"
-    return name
-
-
-def engine_named(name: str) -> Engine:
-    """Return the engine `simpy` or `fast`. Numba is imported only for the second."""
-    if name == "fast":
-        from sim.engines import compiled
-
-        return compiled.simulate
-    from sim.engines import processes
-
-    return processes.simulate
 
 
 def join(parts: Sequence[Runs]) -> Runs:

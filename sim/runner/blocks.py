@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sim.engines.chance import Chance
-from sim.engines.runs import Engine, Policies, Runs, Script, deal, engine_named, join
+from sim.engines.choice import engine_named
+from sim.engines.runs import Engine, Policies, Runs, Script, deal, join
 from sim.model.events import Event, Note
 from sim.runner.cell import Cell
 from sim.workload.sampling import Streams

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.engines.chance import Chance
-from sim.engines.days import NO_PARENT, Ended, day_of, team_named
+from sim.engines.choice import team_named
+from sim.engines.days import NO_PARENT, Ended, day_of
 from sim.engines.flatten import milliseconds
 from sim.model.events import Note
 from sim.model.limits import BUCKETS, MINUTE, MINUTES_A_DAY, RESERVES, Bucket, Queue

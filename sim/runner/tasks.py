@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
-from sim.engines.runs import Runs, engine_for, join
+from sim.engines.choice import engine_for
+from sim.engines.runs import Runs, join
 from sim.errors import InputError, suggest
 from sim.runner.blocks import run_together
 from sim.runner.cell import Cell

@@ -6,7 +6,7 @@ from pytest import approx
 
 import sim
 from sim.engines.chance import Chance
-from sim.engines.runs import engine_named
+from sim.engines.choice import engine_named
 from sim.runner.cell import policies_of
 from sim.runner.period import run_period
 from sim.workload.sampling import Streams

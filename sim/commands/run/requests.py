@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.engines.runs import Script, engine_named
+from sim.engines.choice import engine_named
+from sim.engines.runs import Script
 from sim.errors import InputError
 from sim.model import events
 from sim.model.events import Note

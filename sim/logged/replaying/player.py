@@ -10,7 +10,8 @@ import numpy as np
 
 from sim import text
 from sim.engines.chance import Chance
-from sim.engines.runs import Policies, engine_named
+from sim.engines.choice import engine_named
+from sim.engines.runs import Policies
 from sim.errors import InputError, warn
 from sim.logged.inference import InferredPolicy
 from sim.logged.observed import Observed, by_harness
