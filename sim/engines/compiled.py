@@ -206,7 +206,7 @@ def simulate(policies: Sequence[Policies], script: Script, notes: list[Note] | N
         1 + int((bounds[:, 3] - bounds[:, 2]).max()),
         1 + sessions.longest() + sessions.longest_delegated(),
     )
-    wanted = 0 if notes is None else 2 * rows
+    wanted = 0 if notes is None else 3 * rows
     while True:
         states = np.zeros(len(sessions.starts) * len(records), STATE)
         room = _room(len(states), agents, rows, wanted)

@@ -16,8 +16,8 @@ from sim.model.types import Draws, Requests
 FIRST_DRAW = len(Requests._fields)
 FIRST_HELD = FIRST_DRAW + len(Draws._fields)
 PLACES = ("parent", "children", "next_child", "last_child")
-NOTES_A_ROW = 24
-"""More than the events that one request can bring about, but for rework."""
+NOTES_A_ROW = 36
+"""More than the events and calls that one request can bring about, but for rework."""
 REWORK = FIRST_DRAW + Draws._fields.index("rework")
 
 
@@ -77,7 +77,7 @@ class CompiledTeam:
         due, waiting = np.empty(len(actors), np.int64), self._waiting
         due[: len(waiting)] = waiting[np.lexsort((waiting, actors["at"]["now"][waiting]))]  # which is a heap
         self._limiter = with_room(self._limiter, self._limiter.queue["unsettled"][0], len(actors))
-        notes = 0 if self._notes is None else (NOTES_A_ROW + rows[REWORK].max()) * width
+        notes = 0 if self._notes is None else (NOTES_A_ROW + 2 * rows[REWORK].max()) * width
         server = compiled.new_server(notes, self._limiter)
         table = [
             column.view(np.float64) if name == "position" else column

@@ -15,13 +15,14 @@ from sim.model import (
     guards,
     idle,
     keep_alive,
+    limits,
     memory,
     microcompact,
     request,
     rework,
     snip,
 )
-from sim.model.limits import Limiter, send
+from sim.model.limits import Limiter
 from sim.model.policy import Policy
 from sim.model.state import State
 from sim.model.types import (
@@ -104,7 +105,7 @@ def advance(
             if at.now > until:
                 break
             request.prepare_request(s, p, h, w, d)
-            duration = send(server.limiter, s, p, at.now)
+            duration = send(at, s, p, w, server, events.REQUEST_CALL)
             note(at, s, w, server, events.REQUEST)
             pass_time(at, s, w, server, duration)
             step = ESCALATE if request.overran_slot(s, p, w) else ANSWER
@@ -115,7 +116,7 @@ def advance(
                 break
             note(at, s, w, server, events.ESCALATION)
             request.prepare_escalation(s, p, w)
-            pass_time(at, s, w, server, send(server.limiter, s, p, at.now))
+            pass_time(at, s, w, server, send(at, s, p, w, server, events.ESCALATION_CALL))
             step = ANSWER
         if step == ANSWER:
             request.end_request(s, p, h, w, at.now)
@@ -124,7 +125,7 @@ def advance(
             if at.now > until:
                 break
             memory.prepare_update(s, p, d)
-            at.update_due = at.now + send(server.limiter, s, p, at.now)
+            at.update_due = at.now + send(at, s, p, w, server, events.MEMORY_UPDATE_CALL)
             step = NEXT
 
         # 8: subagents
@@ -167,7 +168,7 @@ def make_room(
         if at.now > until:
             return COLLAPSE
         collapse.prepare_collapse(s, p, h, d)
-        at.collapse_due = at.now + send(server.limiter, s, p, at.now)
+        at.collapse_due = at.now + send(at, s, p, w, server, events.COLLAPSE_CALL)
 
     if step <= AUTO_COMPACT and p.function.is_on:
         actions.prepare_to_ask(s, h)
@@ -203,7 +204,7 @@ def find_place(at: Progress, s: State, p: Policy, w: Requests, server: Server) -
     if not rework.rework_due(s, p, w):
         return stall(at, THRASHING) if rework.stop_rework(s) else SEND
     rework.prepare_rework(s, p)
-    duration = send(server.limiter, s, p, at.now)
+    duration = send(at, s, p, w, server, events.REWORK_CALL)
     note(at, s, w, server, events.REQUEST)
     pass_time(at, s, w, server, duration)
     rework.end_rework(s)
@@ -218,7 +219,7 @@ def compact_or_close(
     They are in one function so that those rules, which are long, are compiled only once.
     """
     if step == LEAVE_OPEN:
-        send(server.limiter, s, p, at.now)
+        send(at, s, p, w, server, events.SUMMARY_CALL)
         return DONE
     if step == CLOSE and at.outcome == COMPLETED:
         pass_time(at, s, w, server, 0)
@@ -232,7 +233,7 @@ def compact_or_close(
         return LEAVE_OPEN if is_left_open else DONE
 
     note(at, s, w, server, events.ATTEMPT)
-    pass_time(at, s, w, server, send(server.limiter, s, p, at.now))
+    pass_time(at, s, w, server, send(at, s, p, w, server, events.SUMMARY_CALL))
     compaction.end_compaction(s, p, h, w, d)
     note(at, s, w, server, events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
     if at.cause == IDLE:
@@ -270,7 +271,7 @@ def pause(at: Progress, s: State, p: Policy, w: Requests, server: Server, durati
 def ping(at: Progress, s: State, p: Policy, w: Requests, server: Server) -> int:
     """Send a ping, and go on with the pause."""
     keep_alive.prepare_ping(s, p)
-    keep_alive.end_ping(s, p, at.now + send(server.limiter, s, p, at.now))
+    keep_alive.end_ping(s, p, at.now + send(at, s, p, w, server, events.PING_CALL))
     note(at, s, w, server, events.PING)
     return pause(at, s, p, w, server, at.pause_ends - at.now, at.after_pause)
 
@@ -283,6 +284,16 @@ def pass_time(at: Progress, s: State, w: Requests, server: Server, duration: int
         memory.end_update(s)
         note(at, s, w, server, events.MEMORY_UPDATE)
     at.now = end
+
+
+def send(at: Progress, s: State, p: Policy, w: Requests, server: Server, call: int) -> int:
+    """Send the call that the agent has prepared, record it if notes are taken, and return how long its answer takes."""
+    duration = limits.send(server.limiter, s, p, at.now)
+    if len(server.notes):
+        place = min(server.taken[0], len(server.notes) - 1)
+        note(at, s, w, server, events.CALL)
+        events.describe_call(server.notes[place], s, p, call)
+    return duration
 
 
 def note(at: Progress, s: State, w: Requests, server: Server, kind: int) -> None:

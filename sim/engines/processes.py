@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import make_dataclass
+from heapq import heappop, heappush
 from itertools import groupby, product
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import simpy
-from simpy.events import NORMAL, EventPriority
 
 from sim.engines.asking import Asker
 from sim.engines.records import as_records
@@ -58,15 +58,6 @@ LONGEST_LIST = 100_000
 NO_LIMITS = Limiter((), (), [], [], [], [])
 
 
-class Turn(simpy.Event):
-    """An agent's turn to join the server's queue. Agents that come at the same instant go by their numbers."""
-
-    def __init__(self, env: simpy.Environment, number: int) -> None:
-        super().__init__(env)
-        self._ok, self._value = True, None  # as a `Timeout` does, which takes no priority
-        env.schedule(self, EventPriority(NORMAL + 1 + number))
-
-
 class Server:
     """The provider that the agents of one run share. It owns the clock, the limits, and any notes that are taken."""
 
@@ -74,11 +65,40 @@ class Server:
         self.env = simpy.Environment()
         self.notes, self.limiter = notes, limiter
         self.has_queue = bool(limiter.queue)
+        self._turns: list[tuple[int, simpy.Event]] = []
+        """A heap of the agents that want to join the queue at this instant: each one's number, and its turn."""
 
-    def send(self, agent: "Agent") -> simpy.Event:
-        """Take the call that an agent has prepared, and return the event of its answer, which follows any wait."""
+    def turn_of(self, agent: "Agent") -> simpy.Event:
+        """Return the event of an agent's turn to join the queue, which `run` brings about."""
+        turn = self.env.event()
+        heappush(self._turns, (agent.number, turn))
+        return turn
+
+    def run(self, until: int) -> None:
+        """Play all that is due before a time.
+
+        An agent has its turn when nothing else is left to happen at that instant, and the lowest number goes first.
+        """
+        env = self.env
+        while self._turns or env.peek() < until:
+            if self._turns and env.peek() > env.now:
+                _, turn = heappop(self._turns)
+                turn.succeed()
+            env.step()
+
+    def take(self, agent: "Agent", call: int) -> int:
+        """Take the call that an agent has prepared, and return how long it is until the answer, with any wait."""
         now: Any = self.env.now  # whole milliseconds, which SimPy types as a float
-        return self.env.timeout(send(self.limiter, agent.state, agent.policy, now))
+        duration = send(self.limiter, agent.state, agent.policy, now)
+        if self.notes is not None:
+            note = agent.describe(events.CALL)
+            events.describe_call(note, agent.state, agent.policy, call)
+            self.notes.append(note)
+        return duration
+
+    def send(self, agent: "Agent", call: int) -> simpy.Event:
+        """Take the call that an agent has prepared, and return the event of its answer."""
+        return self.env.timeout(self.take(agent, call))
 
 
 class Agent:
@@ -126,16 +146,12 @@ class Agent:
         if is_left_open:
             yield self.env.timeout(p.idle.after)
             yield from self.queue()
-            yield self.server.send(self)
+            yield self.server.send(self, events.SUMMARY_CALL)
 
     def work(self) -> Process:
         """Send each request of the workload, by the steps of docs/model.md. Returns how the session ended."""
-        env, timeout, send, is_noted = (
-            self.env,
-            self.env.timeout,
-            self.server.send,
-            self.server.notes is not None,
-        )
+        env, timeout, send, take = self.env, self.env.timeout, self.server.send, self.server.take
+        is_noted = self.server.notes is not None
         s, h, w, d = self.state, self.history, self.requests, self.draws
         has_queue = self.server.has_queue
         now: Any
@@ -166,7 +182,7 @@ class Agent:
             if has_queue:  # a lone agent is spared the call
                 yield from self.queue()
             request.prepare_request(s, p, h, w, d)
-            response = send(self)
+            response = timeout(take(self, events.REQUEST_CALL))
             if is_noted:
                 self.note(events.REQUEST)
             yield response
@@ -176,13 +192,13 @@ class Agent:
                 yield from self.queue()
                 self.note(events.ESCALATION)
                 request.prepare_escalation(s, p, w)
-                yield send(self)
+                yield send(self, events.ESCALATION_CALL)
             now = env.now
             request.end_request(s, p, h, w, now)
             if memory.update_due(s, p, d):
                 yield from self.queue()
                 memory.prepare_update(s, p, d)
-                env.process(self.update_memory(send(self)))
+                env.process(self.update_memory(send(self, events.MEMORY_UPDATE_CALL)))
 
             # 8: subagents
             if s.row in self.groups:
@@ -198,7 +214,7 @@ class Agent:
             yield self.env.timeout(due - self.now)
             yield from self.queue()
             keep_alive.prepare_ping(s, p)
-            keep_alive.end_ping(s, p, self.now + send(self.server.limiter, s, p, self.now))
+            keep_alive.end_ping(s, p, self.now + self.server.take(self, events.PING_CALL))
             self.note(events.PING)
         yield self.env.timeout(end - self.now)
 
@@ -216,7 +232,7 @@ class Agent:
         if collapse.collapse_due(s, p):
             yield from self.queue()
             collapse.prepare_collapse(s, p, h, d)
-            self.env.process(self.collapse_span(self.server.send(self)))
+            self.env.process(self.collapse_span(self.server.send(self, events.COLLAPSE_CALL)))
 
         if self.asker:
             actions.prepare_to_ask(s, h)
@@ -252,7 +268,7 @@ class Agent:
         while rework.rework_due(s, p, self.requests):
             yield from self.queue()
             rework.prepare_rework(s, p)
-            response = self.server.send(self)
+            response = self.server.send(self, events.REWORK_CALL)
             self.note(events.REQUEST)
             yield response
             rework.end_rework(s)
@@ -264,14 +280,14 @@ class Agent:
         yield from self.queue()
         compaction.prepare_compaction(s, p, h, d, cause)
         self.note(events.ATTEMPT)
-        yield self.server.send(self)
+        yield self.server.send(self, events.SUMMARY_CALL)
         compaction.end_compaction(s, p, h, self.requests, d)
         self.note(events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
 
     def queue(self) -> Process:
         """Wait for the turn to send a call, if the server is shared with a team."""
         if self.server.has_queue:
-            yield Turn(self.env, self.number)
+            yield self.server.turn_of(self)
 
     def delegate(self, group: list["Agent"]) -> Process:
         """Run some subagents side by side, wait for them all, and take in their reports."""
@@ -304,8 +320,13 @@ class Agent:
     def note(self, kind: int) -> None:
         """Record an event, if events are recorded."""
         if self.server.notes is not None:
-            self.server.notes.append(note := events.Note())
-            events.describe(note, self.state, kind, self.number, len(self.requests.wait), self.now)
+            self.server.notes.append(self.describe(kind))
+
+    def describe(self, kind: int) -> events.Note:
+        """Return a note of the agent as it is now."""
+        note = events.Note()
+        events.describe(note, self.state, kind, self.number, len(self.requests.wait), self.now)
+        return note
 
 
 def _python_numbers(column: Any) -> Any:

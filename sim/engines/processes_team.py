@@ -62,9 +62,7 @@ class ProcessTeam:
 
     def play(self, until: int) -> Ended:
         """Send every call that is due before a time."""
-        env = self._server.env
-        while env.peek() < until:
-            env.step()
+        self._server.run(until)
         ended, self._ended = self._ended, []
         return Ended(
             as_records(State, (state for state, _ in ended)), np.array([plan for _, plan in ended], AGENT)

@@ -1,8 +1,10 @@
-"""What happened to each agent, and when. Both engines record it through `describe`."""
+"""What happened to each agent and what it sent, and when. Both engines record it in the same notes."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sim.model.policy import Policy
+from sim.model.server import writes_cache
 from sim.model.state import State
 from sim.model.types import CAUSES, METHODS, OUTCOMES
 
@@ -14,10 +16,17 @@ KINDS = (
 REQUEST, REFUSED, ESCALATION, DROPPED, MICROCOMPACT, SNIP, COLLAPSE, MEMORY_UPDATE = range(8)
 ATTEMPT, COMPACTION, FAILED_COMPACTION, DELEGATE, JOIN, PING, END = range(8, len(KINDS))
 
+CALL = -1
+"""The kind of a note that is no event, but a call to the model with what it was billed."""
+CALLS = ("request", "rework", "escalation", "summary", "memory_update", "collapse", "ping")
+REQUEST_CALL, REWORK_CALL, ESCALATION_CALL, SUMMARY_CALL, MEMORY_UPDATE_CALL, COLLAPSE_CALL, PING_CALL = (
+    range(7)
+)
+
 
 @dataclass(slots=True)
 class Note:
-    """An event as an engine writes it down, in numbers."""
+    """An event or a call as an engine writes it down, in numbers."""
 
     time: int = 0
     agent: int = 0
@@ -36,10 +45,8 @@ class Note:
     summary: int = 0
     reread: int = 0
     is_rework: bool = False  # if it is a request
-    output: int = 0  # of the last call
-    # The agent's totals so far. Some calls are no event, so they show only as a difference between two notes.
-    updates_begun: int = 0
-    collapses_begun: int = 0
+    # Only of a call: its place in CALLS, and what it was billed, in tokens and in millionths of a dollar
+    call: int = 0
     input_tokens: int = 0
     cache_write_tokens: int = 0
     cache_read_tokens: int = 0
@@ -49,7 +56,7 @@ class Note:
 
 def describe(note: Note, s: State, kind: int, agent: int, requests: int, now: int) -> None:
     """Fill in a note of an event, for an agent whose workload has so many requests."""
-    contents, bill = s.contents, s.bill
+    contents = s.contents
     note.time = now
     note.agent = agent
     note.kind = kind
@@ -67,14 +74,22 @@ def describe(note: Note, s: State, kind: int, agent: int, requests: int, now: in
     note.summary = s.attempt.summary
     note.reread = s.attempt.reread
     note.is_rework = s.rework.left > 0
-    note.output = s.call.output
-    note.updates_begun = s.memory.updates
-    note.collapses_begun = s.collapse.begun
-    note.input_tokens = bill.input_tokens
-    note.cache_write_tokens = bill.cache_write_tokens
-    note.cache_read_tokens = bill.cache_read_tokens
-    note.output_tokens = bill.output_tokens
-    note.cost = bill.input_cost + bill.output_cost
+    note.call = note.input_tokens = note.cache_write_tokens = note.cache_read_tokens = note.output_tokens = 0
+    note.cost = 0.0
+
+
+def describe_call(note: Note, s: State, p: Policy, call: int) -> None:
+    """Add to a note of the kind `CALL` which call the server has just taken, and what it billed."""
+    sent = s.call
+    fresh = sent.copies * (sent.tokens_in - sent.read)
+    note.call = call
+    if writes_cache(sent, p):
+        note.cache_write_tokens = fresh
+    else:
+        note.input_tokens = fresh
+    note.cache_read_tokens = sent.copies * sent.read
+    note.output_tokens = sent.copies * sent.output
+    note.cost = sent.cost
 
 
 class Event(NamedTuple):

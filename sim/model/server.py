@@ -21,6 +21,11 @@ def cache_read(call: Call, now: int) -> int:
     return call.warm_read if now <= call.warm_until else call.cold_read
 
 
+def writes_cache(call: Call, p: Policy) -> bool:
+    """Say whether what a call does not read is written to the cache, and not billed as plain input."""
+    return call.is_request and p.cache.is_on
+
+
 def serve(s: State, p: Policy, call: Call, now: int) -> int:
     """Take an agent's call, bill it, and return how long it lasts.
 
@@ -30,7 +35,7 @@ def serve(s: State, p: Policy, call: Call, now: int) -> int:
     call.read = read = cache_read(call, now)
     fresh, output = call.tokens_in - read, call.output
     bill, price = s.bill, p.prices
-    writes = call.is_request and p.cache.is_on
+    writes = writes_cache(call, p)
     if call.tokens_in > price.long_above:
         input_cost = fresh * (price.long_write if writes else price.long_input) + read * price.long_read
         output_cost = output * price.long_output

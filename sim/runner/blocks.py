@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sim.engines.chance import Chance
 from sim.engines.choice import engine_named
 from sim.engines.runs import Engine, Policies, Runs, Script, deal, join
-from sim.model.events import Event, Note
+from sim.model.events import CALL, Event, Note
 from sim.runner.cell import Cell
 from sim.workload.sampling import Streams
 from sim.workload.source import Source, runs_a_block
@@ -91,4 +91,5 @@ def events_of(policies: Policies, script: Script, engine: str) -> list[Event]:
     """Run one session and return its events: in order of time, then of agent, and then as they happened."""
     notes: list[Note] = []
     engine_named(engine)([policies], script, notes)
-    return list(map(Event.of, sorted(notes, key=lambda note: (note.time, note.agent))))
+    notes.sort(key=lambda note: (note.time, note.agent))
+    return [Event.of(note) for note in notes if note.kind != CALL]
