@@ -25,7 +25,7 @@ from sim.scenario.billing import EXAMPLE
 from sim.scenario.workload import USUAL_REWORK
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -48,12 +48,12 @@ class AdviseResult(Analysed[Advice], Plottable, Reportable):
         return advise_page.page(self._analysis, self._copy)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.advise import figure
+        from sim.commands.advise.charts import drawing
 
-        return figure.advise(self._analysis)
+        return drawing(self._analysis)
 
     def _report(self) -> "Report":
-        from sim.commands.advise.report import report
+        from sim.commands.advise.charts import report
 
         return report(self._analysis, self._asked)
 

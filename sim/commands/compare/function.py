@@ -20,7 +20,7 @@ from sim.scenario.loading import ScenarioLike, giving, load
 from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -37,12 +37,12 @@ class CompareResult(Analysed[comparison.Comparison], Plottable, Reportable):
         return compare_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.compare import figure
+        from sim.commands.compare.charts import drawing
 
-        return figure.comparison(self._analysis)
+        return drawing(self._analysis)
 
     def _report(self) -> "Report":
-        from sim.commands.compare.report import report
+        from sim.commands.compare.charts import report
 
         return report(self._analysis)
 

@@ -13,7 +13,7 @@ from sim.runner.tasks import Progress
 from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
 
 
 class FitResult(Analysed[fitting.Fit], Plottable):
@@ -38,9 +38,9 @@ class FitResult(Analysed[fitting.Fit], Plottable):
         return fit_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.fit import figure
+        from sim.commands.fit.charts import drawing
 
-        return figure.fit(self._analysis)
+        return drawing(self._analysis)
 
 
 def fit(

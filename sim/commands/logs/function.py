@@ -22,7 +22,7 @@ from sim.phrases.allowance import describe_allowance
 from sim.scenario import units
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
 
 
 class LogsResult(Plottable, AlreadyRead):
@@ -86,9 +86,9 @@ class LogsResult(Plottable, AlreadyRead):
         )
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.logs import figure
+        from sim.commands.logs.charts import drawing
 
-        return figure.context_curve(self._analysis.session_named(self._session))
+        return drawing(self._analysis.session_named(self._session))
 
 
 def logs(

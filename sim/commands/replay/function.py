@@ -19,7 +19,7 @@ from sim.scenario.function import FunctionLike
 from sim.scenario.loading import Overrides, giving, listed, load
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
 
 
 class ReplayResult(Analysed[replaying.Replay], Plottable):
@@ -38,9 +38,9 @@ class ReplayResult(Analysed[replaying.Replay], Plottable):
         return replay_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.replay import figure
+        from sim.commands.replay.charts import drawing
 
-        return figure.replay(self._analysis)
+        return drawing(self._analysis)
 
 
 def replay(

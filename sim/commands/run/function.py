@@ -28,7 +28,7 @@ from sim.scenario.schema import Scenario
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -113,12 +113,12 @@ class RunResult(Plottable, Reportable):
         return with_verdicts(pages.page(self._run), self._verdicts, self._failures, self._run)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.run import figure as cadence
+        from sim.commands.run.charts import drawing
 
-        return cadence.drawing(self._run)
+        return drawing(self._run)
 
     def _report(self) -> "Report":
-        from sim.commands.run.report import report
+        from sim.commands.run.charts import report
 
         return report(self._run)
 

@@ -18,7 +18,7 @@ from sim.scenario.loading import ScenarioLike, giving, load
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
 
 
 RUNS_A_SENSITIVITY_POINT = 32
@@ -41,9 +41,9 @@ class SensitivityResult(Analysed[sobol.Sensitivity], Plottable):
         return sensitivity_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.sensitivity import figure
+        from sim.commands.sensitivity.charts import drawing
 
-        return figure.indices(self._analysis)
+        return drawing(self._analysis)
 
 
 def sensitivity(

@@ -20,7 +20,7 @@ from sim.scenario.function import FunctionLike
 from sim.scenario.loading import ScenarioLike, giving, load
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -48,12 +48,12 @@ class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
         return sweep_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.sweep import figure as sweep
+        from sim.commands.sweep.charts import drawing
 
-        return sweep.drawing(self._analysis)
+        return drawing(self._analysis)
 
     def _report(self) -> "Report":
-        from sim.commands.sweep.report import report
+        from sim.commands.sweep.charts import report
 
         return report(self._analysis)
 

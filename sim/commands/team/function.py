@@ -18,7 +18,7 @@ from sim.scenario.loading import ScenarioLike, giving, load
 from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -54,12 +54,12 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
         return page_with_sizing(self._analysis, self._sizing) if self._sizing else pages.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.team.figure import drawing
+        from sim.commands.team.charts import drawing
 
         return drawing(self._analysis)
 
     def _report(self) -> "Report":
-        from sim.commands.team.report import report
+        from sim.commands.team.charts import report
 
         return report(self._analysis, self._target)
 

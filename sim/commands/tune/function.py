@@ -17,7 +17,7 @@ from sim.scenario.function import FunctionLike
 from sim.scenario.loading import ScenarioLike, giving, load
 
 if TYPE_CHECKING:
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -50,12 +50,12 @@ class TuneResult(Analysed[tuning.Tuning], Plottable, Reportable):
         return tune_page.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
-        from sim.commands.tune import figure as front
+        from sim.commands.tune.charts import drawing
 
-        return front.drawing(self._analysis)
+        return drawing(self._analysis)
 
     def _report(self) -> "Report":
-        from sim.commands.tune.report import report
+        from sim.commands.tune.charts import report
 
         return report(self._analysis, self._max_runs)
 
