@@ -15,13 +15,13 @@ from sim.logs.finding import NOT_LOGS
 from sim.logs.formats import formats, where_logs_are
 from sim.logs.given_prices import GivenPrices
 from sim.logs.lifetimes import set_lifetimes
-from sim.logs.period import Period
 from sim.logs.pricing import set_prices
 from sim.logs.reading import reading
 from sim.logs.records import Log, Thread
 from sim.logs.references import follow_references
 from sim.logs.repeats import without_repeats
 from sim.logs.rows import Rows, as_rows, cut_like
+from sim.logs.time_span import TimeSpan
 from sim.logs.tree import roots_of
 from sim.logs.uncounted import UNCOUNTED, set_aside_uncounted
 from sim.scenario import prices
@@ -40,7 +40,7 @@ def read_corpus(
 
     `since` and `until` are dates, or ages such as 30d. `progress` is told how many files are read, and of how many.
     """
-    period, logs = Period.of(since, until), []
+    span, logs = TimeSpan.of(since, until), []
     with reading(paths) as arriving:
         prices.find_model(prices.DEFAULT_MODEL)  # the price table loads while the workers read
         for log in arriving.logs:
@@ -60,7 +60,7 @@ def read_corpus(
     threads = [thread for log in logs if log.harness for thread in log.threads()]
     times = [each.ended for thread in threads for each in thread.requests]
     for thread in threads:
-        period.cut(thread)
+        span.cut(thread)
     launched = {name for thread in threads for name in thread.launched}
     corpus.absent_subagents = len(launched - {thread.id for thread in threads})
     uncounted = set_aside_uncounted(threads)
@@ -78,7 +78,7 @@ def read_corpus(
         )
     if not (corpus.threads or len(corpus.rows("side_calls"))):
         if times:
-            raise period.empty(times)
+            raise span.empty(times)
         why = f" (skipped {skipped})" if skipped else ""
         raise InputError(f"no requests in {where}{why}. Logs are JSON in UTF-8. {where_logs_are()}.")
     if skipped:

@@ -11,7 +11,7 @@ from sim.commands.advise.changed import Changed
 from sim.commands.advise.options import Option
 from sim.commands.advise.search import Choice, Search, steps
 from sim.commands.advise.subscription import Subscription, subscription_of
-from sim.commands.advise.trials import Trials
+from sim.commands.advise.what_if import WhatIf
 from sim.commands.advise.writing import Written
 from sim.harnesses.choices import Choices, Edit, as_document, value_at
 from sim.logged.replaying.sums import summed
@@ -35,9 +35,9 @@ ALONE = {
 class Advice:
     """Where the money of one harness's sessions went, and what each change of settings would have saved."""
 
-    trials: Trials
+    what_if: WhatIf
     corpus: Corpus
-    """At the prices in force. That of the trials counts tokens if the sessions have no price."""
+    """At the prices in force. That of `what_if` counts tokens if the sessions have no price."""
     replay_error: float
     """By what share a replay with no change misses the logged bill."""
     spending: dict[str, Estimate]
@@ -56,12 +56,12 @@ class Advice:
     @property
     def unit(self) -> str:
         """What spending is counted in: usd, or tokens if the sessions have no price."""
-        return self.trials.unit
+        return self.what_if.unit
 
     @property
     def has_enough_sessions(self) -> bool:
         """Whether there are enough sessions to say anything of others."""
-        return len(self.trials.sessions) >= FEWEST_SESSIONS
+        return len(self.what_if.sessions) >= FEWEST_SESSIONS
 
     @property
     def caveats(self) -> dict[str, Any]:
@@ -76,14 +76,14 @@ class Advice:
     @property
     def total(self) -> float:
         """The spending of a month under the settings in force, which savings are measured from."""
-        trials = self.trials
-        moved = float((trials.now.usual["cost_usd"] - trials.own["cost_usd"]).sum())
-        return self.logged_total + moved * trials.a_month if self.is_modelled else self.logged_total
+        what_if = self.what_if
+        moved = float((what_if.now.usual["cost_usd"] - what_if.own["cost_usd"]).sum())
+        return self.logged_total + moved * what_if.a_month if self.is_modelled else self.logged_total
 
     @property
     def verbatim_turns(self) -> float:
         """How many turns the agent now sees word for word, as a mean over requests."""
-        return float(summed(self.trials.now.usual)["verbatim_turns"])
+        return float(summed(self.what_if.now.usual)["verbatim_turns"])
 
     @property
     def is_modelled(self) -> bool:
@@ -93,7 +93,7 @@ class Advice:
     @cached_property
     def _choices(self) -> dict[bool, Choice]:
         """Where the search ends, by whether forgetting is dear."""
-        return {is_dear: Search(self.trials, is_dear=is_dear).choose() for is_dear in (True, False)}
+        return {is_dear: Search(self.what_if, is_dear=is_dear).choose() for is_dear in (True, False)}
 
     @property
     def balanced(self) -> Option | None:
@@ -129,39 +129,41 @@ class Advice:
         """No change, each first step of the search, and where it ended."""
         if not (self.balanced and self.cheapest):
             return []
-        choices = dict.fromkeys([*steps(self.trials), self.balanced.settings, self.cheapest.settings])
-        return self.trials.tried(list(choices))
+        choices = dict.fromkeys([*steps(self.what_if), self.balanced.settings, self.cheapest.settings])
+        return self.what_if.tried(list(choices))
 
     @property
     def base_cut_tokens(self) -> int:
         """How much is trimmed off the base: `BASE_CUT`, or half of a small one."""
-        bases = sorted(rebuilt.base for rebuilt in self.trials.replayer.sessions)
+        bases = sorted(rebuilt.base for rebuilt in self.what_if.replayer.sessions)
         return min(BASE_CUT, round(bases[len(bases) // 2] // 2, -2))
 
     @cached_property
     def base_cut(self) -> Option | None:
         """What fewer tools or memory files would save."""
-        return self.trials.with_smaller_base(self.base_cut_tokens) if self.is_modelled else None
+        return self.what_if.with_smaller_base(self.base_cut_tokens) if self.is_modelled else None
 
     @cached_property
     def models(self) -> dict[str, Option]:
         """What the same work would save on each of `other_models`."""
-        return {name: self.trials.on_model(name) for name in self.other_models if self.is_modelled}
+        return {name: self.what_if.on_model(name) for name in self.other_models if self.is_modelled}
 
     @cached_property
     def subagent_models(self) -> dict[str, Option]:
         """What it would save if only the subagents moved to each of `other_models`."""
-        trials = self.trials
-        delegates = "subagent_model" in trials.harness.levers and any(one.children for one in trials.sessions)
+        what_if = self.what_if
+        delegates = "subagent_model" in what_if.harness.levers and any(
+            one.children for one in what_if.sessions
+        )
         names = self.other_models if delegates and self.is_modelled else ()
-        return dict(zip(names, trials.tried([Choices(subagent_model=name) for name in names]), strict=True))
+        return dict(zip(names, what_if.tried([Choices(subagent_model=name) for name in names]), strict=True))
 
     @cached_property
     def subscription(self) -> Subscription | None:
         """The lock-outs with and without the advice, if an allowance is given or the logs show one."""
         choices = {"cheapest": self.cheapest, "balanced": self.balanced}
         options = {name: option for name, option in choices.items() if option}
-        return subscription_of(self.trials, self.allowance, options)
+        return subscription_of(self.what_if, self.allowance, options)
 
     def alone(self) -> dict[str, Option]:
         """Return the best change to each setting by itself, worthwhile or not, judged as the advice is."""
@@ -183,32 +185,32 @@ class Advice:
             return Written(
                 [], Failure("stalls", "A session would stall, and so do less work.", withholds=True)
             )
-        return self.trials.writer.written(option.settings)
+        return self.what_if.writer.written(option.settings)
 
     def value_now(self, edit: Edit) -> Any:
         """Return what the settings file has for the key of an edit, or None."""
-        now = value_at(self.trials.writer.file.document, edit.path)
+        now = value_at(self.what_if.writer.file.document, edit.path)
         return now if now is None or isinstance(now, int | float) else masked(str(now))
 
     def to_dict(self, copy: Path | None = None) -> dict[str, Any]:
         """Return the document that `sim advise --json` prints. `copy` holds the old file, if it was changed."""
-        trials, plain = self.trials, self._plain
+        what_if, plain = self.what_if, self._plain
         return {
-            "harness": trials.harness.presets[0],
+            "harness": what_if.harness.presets[0],
             "advised": self.advised and plain(self.advised),
             **as_keys(self.failures),
-            "sessions": len(trials.sessions),
+            "sessions": len(what_if.sessions),
             "enough_sessions": self.has_enough_sessions,
-            "days": trials.days,
-            "seed": trials.seed,
-            "rework": {"usual": trials.rework, "dear": trials.dear_rework},
+            "days": what_if.days,
+            "seed": what_if.seed,
+            "rework": {"usual": what_if.rework, "dear": what_if.dear_rework},
             "replay_error": self.replay_error,
             **self.caveats,
             "monthly_usd": None,
             f"monthly_{self.unit}": self.total,
             f"logged_monthly_{self.unit}": self.logged_total,
             "spending" if self.unit == "usd" else "spending_tokens": as_plain(self.spending),
-            "in_force": trials.in_force.to_dict(),
+            "in_force": what_if.in_force.to_dict(),
             "verbatim_turns": self.verbatim_turns,
             "cheapest": self.cheapest and plain(self.cheapest),
             "balanced": self.balanced and plain(self.balanced),
@@ -256,5 +258,5 @@ class Advice:
         for advice in (self, *self.others):
             for option in advice.options:
                 windows = " ".join(f"{model}={window}" for model, window in option.settings.windows)
-                labels = {"windows": windows or None, "harness": advice.trials.harness.presets[0]}
+                labels = {"windows": windows or None, "harness": advice.what_if.harness.presets[0]}
                 yield option.settings.to_dict() | labels, option

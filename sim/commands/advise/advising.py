@@ -11,7 +11,7 @@ from sim import text
 from sim.commands.advise import changed as changes
 from sim.commands.advise.advice import Advice
 from sim.commands.advise.spending import CAUSES, spending
-from sim.commands.advise.trials import Trials
+from sim.commands.advise.what_if import WhatIf
 from sim.errors import InputError, warn
 from sim.harnesses.facts import version_in
 from sim.harnesses.harness import Harness
@@ -108,17 +108,17 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
         earlier, sessions = changes.split_at(question.changed, sessions)
     replayer = Replayer(counted, sessions, question.engine, keeps_misses=True)
     file = question.file or SettingsFile(Path(harness.facts["file"]), {})
-    trials = Trials(replayer, harness, file, unit, question.rework, question.seed)
-    error = bill_error(replayer, trials.own) or 0
+    what_if = WhatIf(replayer, harness, file, unit, question.rework, question.seed)
+    error = bill_error(replayer, what_if.own) or 0
     changed = None
     if question.changed is not None:
         before = Replayer(counted, earlier, question.engine)
-        changed = changes.since(question.changed, before, trials, replays=check_replay(error) is None)
+        changed = changes.since(question.changed, before, what_if, replays=check_replay(error) is None)
     return Advice(
-        trials,
+        what_if,
         replace(corpus, sessions=own),
         error,
-        _spending(trials),
+        _spending(what_if),
         _other_models(corpus, harness, question.models) if unit == "usd" else (),
         changed,
         has_file=question.file is not None,
@@ -135,14 +135,14 @@ def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None)
     return [name for name in harness.facts.get("other_models", []) if find_model(name)]
 
 
-def _spending(trials: Trials) -> dict[str, Estimate]:
-    (observed,) = trials.replayer.observed.values()
-    summaries = trials.own["side_cost_usd"] - trials.own["ping_cost_usd"]
+def _spending(what_if: WhatIf) -> dict[str, Estimate]:
+    (observed,) = what_if.replayer.observed.values()
+    summaries = what_if.own["side_cost_usd"] - what_if.own["ping_cost_usd"]
     costs = [
-        spending(*pair, observed.reread) for pair in zip(trials.replayer.sessions, summaries, strict=True)
+        spending(*pair, observed.reread) for pair in zip(what_if.replayer.sessions, summaries, strict=True)
     ]
-    monthly = {cause: np.array([cost[cause] for cost in costs]) * trials.a_month for cause in CAUSES}
-    return {cause: _not_below_zero(trials.over.total(by_session)) for cause, by_session in monthly.items()}
+    monthly = {cause: np.array([cost[cause] for cost in costs]) * what_if.a_month for cause in CAUSES}
+    return {cause: _not_below_zero(what_if.over.total(by_session)) for cause, by_session in monthly.items()}
 
 
 def _not_below_zero(cost: Estimate) -> Estimate:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.commands.advise.in_force import began, is_same_window, latest_lifetime, latest_windows
 from sim.commands.advise.options import Spread
-from sim.commands.advise.trials import Trials
+from sim.commands.advise.what_if import WhatIf
 from sim.errors import InputError
 from sim.harnesses.choices import Choices
 from sim.logged.inference import InferredPolicy
@@ -148,7 +148,7 @@ def split_at(when: float, sessions: Sequence[Session]) -> tuple[list[Session], l
     return earlier, ordered[len(earlier) :]
 
 
-def since(when: float, earlier: Replayer, later: Trials, *, replays: bool) -> Changed:
+def since(when: float, earlier: Replayer, later: WhatIf, *, replays: bool) -> Changed:
     """Measure both sides, and replay the later sessions with the old value of each setting that has changed."""
     measured = measure([rebuilt.session for rebuilt in earlier.sessions], later.sessions, later.seed)
     before, after = _settings_that_differ(earlier, later)
@@ -171,7 +171,7 @@ def since(when: float, earlier: Replayer, later: Trials, *, replays: bool) -> Ch
     return Changed(when, measured, before, after, cost, later.over.total(saved), Spread.of(saved), stalls)
 
 
-def _settings_that_differ(earlier: Replayer, later: Trials) -> tuple[Choices, Choices]:
+def _settings_that_differ(earlier: Replayer, later: WhatIf) -> tuple[Choices, Choices]:
     sides = (earlier.threads, later.replayer.threads)
     old, new = (latest_windows(later.harness, threads) for threads in sides)
     moved = [key for key in new if key in old and not is_same_window(new[key], old[key])]

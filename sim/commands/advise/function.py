@@ -15,7 +15,7 @@ from sim.harnesses.known import harnesses
 from sim.harnesses.settings_file import read_settings_file
 from sim.logged.sources import Paths, corpus_of, seed_of
 from sim.logs.given_prices import GivenPrices, PricesArgument, read_prices
-from sim.logs.period import time_of
+from sim.logs.time_span import time_of
 from sim.model.types import MOST_REWORK
 from sim.page.parts import Page
 from sim.page.result import Analysed, Plottable, Reportable
@@ -118,7 +118,7 @@ def _apply(advice: Advice) -> Path | None:
     if advice.advised is None or not (edits := advice.written(advice.advised).edits):
         return None
     try:
-        return apply_edits(advice.trials.writer.file, edits)
+        return apply_edits(advice.what_if.writer.file, edits)
     except InputError as error:
         rows = advise_page.edit_rows(advice, edits)
         by_hand = "".join(f"\n  {name}: {old} -> {new}" for name, old, new in rows)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import mode
 
 from sim.commands.advise.models import ModelInUse
-from sim.commands.advise.writing import Writer
+from sim.commands.advise.writing import SettingsWriter
 from sim.harnesses.choices import Choices
 from sim.harnesses.harness import Harness
 from sim.logged.inference import shows_its_window
@@ -19,7 +19,7 @@ SAME_WINDOW = 0.1
 """Assumed. Windows are told from where sessions compacted, so two within this share of each other are one."""
 
 
-def in_force(writer: Writer, threads: Sequence[Playable]) -> Choices:
+def in_force(writer: SettingsWriter, threads: Sequence[Playable]) -> Choices:
     """Return the levers that are now set otherwise than some of the threads had them.
 
     A window is given for each model, and `ttl` is for the main thread alone.

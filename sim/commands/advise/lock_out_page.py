@@ -23,7 +23,7 @@ def lock_out_blocks(found: "Advice") -> Iterator[str]:
         return
     before = plan.unchanged
     after = plan.changed.get("balanced" if found.prefers_balanced else "cheapest", before)
-    allowance = describe_allowance(plan.allowance, found.trials.harness.title)
+    allowance = describe_allowance(plan.allowance, found.what_if.harness.title)
     blocks = text.plural(plan.blocks, "five-hour block")
     if not found.advised or not (before.blocks or after.blocks):
         yield f"Your plan's allowance ran out in {before.blocks or 'none'} of {blocks}. {allowance}"

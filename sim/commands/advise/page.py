@@ -86,7 +86,7 @@ def page(advice: Advice, copy: Path | None = None) -> Page:
 
 
 def _title(advice: Advice) -> str:
-    return f"{advice.trials.harness.title} · {describe(advice.corpus, len(advice.corpus.sessions))}"
+    return f"{advice.what_if.harness.title} · {describe(advice.corpus, len(advice.corpus.sessions))}"
 
 
 def _amount(value: float, unit: str) -> str:
@@ -191,8 +191,8 @@ def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:
 
 
 def _reconciled(advice: Advice) -> Reconciled:
-    trials = advice.trials
-    return reconcile(trials.replayer, trials.own, advice.logged_total / trials.a_month)
+    what_if = advice.what_if
+    return reconcile(what_if.replayer, what_if.own, advice.logged_total / what_if.a_month)
 
 
 def _left_out(advice: Advice) -> Iterator[str]:
@@ -219,7 +219,7 @@ def _consequences(advice: Advice) -> Iterator[str]:
         yield from (failure.cause for failure in advice.failures if failure.check == "read_back")
     if abs(advice.total - advice.logged_total) > SMALL_SHARE * advice.logged_total:
         yield (
-            f"This starts from the settings now in force ({name_of(advice.trials.in_force)}). "
+            f"This starts from the settings now in force ({name_of(advice.what_if.in_force)}). "
             f"As they were logged, the sessions come to {_amount(advice.logged_total, advice.unit)} a month."
         )
 
@@ -227,7 +227,7 @@ def _consequences(advice: Advice) -> Iterator[str]:
 def _settings(advice: Advice, copy: Path | None = None) -> Iterator[PageItem]:
     if not advice.advised:
         return
-    edits, path = advice.written(advice.advised).edits, advice.trials.writer.file.path
+    edits, path = advice.written(advice.advised).edits, advice.what_if.writer.file.path
     if not advice.has_file:
         yield f"To make the change, add this to {path}, or run again with --settings {path} --apply:"
         yield Verbatim(settings_text(advice, edits))
@@ -238,8 +238,8 @@ def _settings(advice: Advice, copy: Path | None = None) -> Iterator[PageItem]:
             yield f"With --apply, {path.name} would change as follows:"
         yield Table(("Setting", "before", "after"), list(edit_rows(advice, edits)), labels=3)
     notes = [edit.note for edit in edits if edit.note]
-    if advice.trials.harness.version > max(session.version for session in advice.trials.sessions) > ():
-        notes.append(f"Update {advice.trials.harness.title} first: the version in these logs is too old.")
+    if advice.what_if.harness.version > max(session.version for session in advice.what_if.sessions) > ():
+        notes.append(f"Update {advice.what_if.harness.title} first: the version in these logs is too old.")
     if any(edit.value is None for edit in edits):
         notes.append("A setting is removed where it would override the advice.")
     yield " ".join(
@@ -249,7 +249,7 @@ def _settings(advice: Advice, copy: Path | None = None) -> Iterator[PageItem]:
 
 def settings_text(advice: Advice, edits: Sequence[Edit]) -> str:
     """Return the keys that some edits set, in the format of the harness's file."""
-    return as_text(as_document(edit.shown for edit in edits), advice.trials.harness.facts["file"])
+    return as_text(as_document(edit.shown for edit in edits), advice.what_if.harness.facts["file"])
 
 
 def edit_rows(advice: Advice, edits: Sequence[Edit]) -> Iterator[list[str]]:
@@ -308,7 +308,7 @@ def _options(advice: Advice) -> Iterator[PageItem]:
 
 
 def _shared(advice: Advice, spread: Spread) -> Iterator[str]:
-    sessions, carrying = len(advice.trials.sessions), spread.sessions_for_two_thirds
+    sessions, carrying = len(advice.what_if.sessions), spread.sessions_for_two_thirds
     if sessions > 1 and carrying:
         yield (
             f"Two thirds of the saving comes from {carrying} of the {sessions:,} sessions, "
@@ -319,10 +319,10 @@ def _shared(advice: Advice, spread: Spread) -> Iterator[str]:
 def _trust(advice: Advice) -> Iterator[str]:
     if not advice.is_modelled:
         return
-    trials = advice.trials
+    what_if = advice.what_if
     yield (
-        f"After each extra compaction the agent is taken to need {text.plural(trials.rework, 'request')} to find "
-        f"its place again, or {trials.dear_rework} if forgetting is dear."
+        f"After each extra compaction the agent is taken to need {text.plural(what_if.rework, 'request')} to find "
+        f"its place again, or {what_if.dear_rework} if forgetting is dear."
     )
     if (best := advice.advised) and best.saving > 0:
         yield from _shared(advice, best.spread)
@@ -351,16 +351,16 @@ def _spending(advice: Advice) -> Table:
 
 
 def _about_the_cost(advice: Advice) -> Iterator[str]:
-    trials = advice.trials
-    in_all = text.amount(advice.logged_total / trials.a_month, advice.unit)
+    what_if = advice.what_if
+    in_all = text.amount(advice.logged_total / what_if.a_month, advice.unit)
     if advice.unit == "tokens":
         in_all += " tokens"
-    days = text.plural(round(trials.days, 1 if trials.days < FEW_DAYS else 0), "day")
+    days = text.plural(round(what_if.days, 1 if what_if.days < FEW_DAYS else 0), "day")
     yield (
         f"A month is 30 days at the pace of these logs: {in_all} in {days} of use. "
         f"A gap of over {IDLE_DAYS} days does not count."
     )
-    if trials.days < FEW_DAYS:
+    if what_if.days < FEW_DAYS:
         yield "With so few days, take it as rough."
     if advice.unit == "usd" and not advice.others and (why := describe_difference(_reconciled(advice))):
         yield why

@@ -45,19 +45,19 @@ def report(advice: Advice, asked: Sequence[tuple[str, object]]) -> Report:
         ("--allowance", advice.allowance),
         *(("--model", name) for name in advice.models),
         *(("--prices", each) for each in advice.corpus.given.as_flags()),
-        ("--rework", advice.trials.rework),
-        ("--seed", advice.trials.seed),
+        ("--rework", advice.what_if.rework),
+        ("--seed", advice.what_if.seed),
     ]
     note = "Put the folder of the same logs in the place of LOGS. They are not in this report."
     about = (
-        f"The workload is {text.plural(len(advice.trials.sessions), 'session')} from the logs of "
-        f"{advice.trials.harness.title}, played again under other settings."
+        f"The workload is {text.plural(len(advice.what_if.sessions), 'session')} from the logs of "
+        f"{advice.what_if.harness.title}, played again under other settings."
     )
     words = ["advise", "LOGS"] if advice.prefers_balanced else ["advise", "LOGS", "--cheapest"]
-    recipe = Recipe(command_line(words, flags, Paths()), advice.trials.seed, {}, note)
+    recipe = Recipe(command_line(words, flags, Paths()), advice.what_if.seed, {}, note)
     if not advice.is_modelled:
         return Report(about, [spending._replace(wide=True)], recipe)
-    windows = [*windows_to_try(advice.trials), None]
+    windows = [*windows_to_try(advice.what_if), None]
     caches = list(dict.fromkeys(map(_cache, on_grid(advice))))
     best = advice.advised.settings if advice.advised else Choices()
     sliders = [
@@ -94,7 +94,7 @@ def _paste(advice: Advice, option: Option, what: str) -> Paste:
         return Paste("These settings are not offered.", "")
     if not edits:
         return Paste("Here the settings stay as they are, so there is nothing to paste.", "")
-    said = [f"To use {what}, merge this into {advice.trials.harness.facts['file']}."]
+    said = [f"To use {what}, merge this into {advice.what_if.harness.facts['file']}."]
     if removed := [edit.name for edit in edits if edit.value is None]:
         said.append(f"Remove {text.listed(removed)} from it.")
     notes = dict.fromkeys(edit.note for edit in edits if edit.note)
@@ -117,7 +117,7 @@ def _reading(advice: Advice, option: Option) -> Reading:
 
 def _curves(advice: Advice, caches: list[Choices], name: str) -> Chart:
     label, unit = EFFECTS[name]
-    windows = windows_to_try(advice.trials)
+    windows = windows_to_try(advice.what_if)
     traces: list[Spec] = []
     for stop, (cache, colour) in enumerate(zip(caches, SERIES, strict=False)):
         options = [each for each in on_grid(advice) if each.settings.window and _cache(each) == cache]

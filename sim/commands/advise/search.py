@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from sim.commands.advise.options import Option
-from sim.commands.advise.trials import Trials
+from sim.commands.advise.what_if import WhatIf
 from sim.harnesses.choices import Choices
 from sim.logs.lifetimes import FIVE_MINUTES, HOUR
 from sim.results.checks.failure import Failure
@@ -30,21 +30,21 @@ class Choice(NamedTuple):
     passed_over: Failure | None
 
 
-def windows_to_try(trials: Trials) -> list[int]:
+def windows_to_try(what_if: WhatIf) -> list[int]:
     """Return the windows that are tried, which end with the largest that any model in use can have."""
-    largest = max(trials.writer.largest.values())
+    largest = max(what_if.writer.largest.values())
     return [*(window for window in WINDOWS if window < largest), largest]
 
 
-def steps(trials: Trials) -> list[Choices]:
+def steps(what_if: WhatIf) -> list[Choices]:
     """Return no change, each window with each cache lifetime, and the other levers alone."""
     # A cache changes what tokens cost, not how many there are.
-    levers = trials.harness.levers - ({"ttl", "subagent_ttl"} if trials.unit == "tokens" else set())
+    levers = what_if.harness.levers - ({"ttl", "subagent_ttl"} if what_if.unit == "tokens" else set())
     lifetimes = LIFETIMES if "ttl" in levers else ()
-    choices = [Choices(*pair) for pair in product((None, *windows_to_try(trials)), (None, *lifetimes))]
+    choices = [Choices(*pair) for pair in product((None, *windows_to_try(what_if)), (None, *lifetimes))]
     if lifetimes:
         choices += [Choices(ttl=HOUR, idle_from=least) for least in IDLE_FROM]
-    if "subagent_ttl" in levers and any(session.children for session in trials.sessions):
+    if "subagent_ttl" in levers and any(session.children for session in what_if.sessions):
         choices += [Choices(subagent_ttl=ttl) for ttl in LIFETIMES]
     return choices
 
@@ -52,17 +52,17 @@ def steps(trials: Trials) -> list[Choices]:
 class Search:
     """A search for the settings that save most, if forgetting is dear or at the usual rework."""
 
-    def __init__(self, trials: Trials, *, is_dear: bool) -> None:
-        self.trials, self.is_dear = trials, is_dear
-        self.least = NEGLIGIBLE * float(trials.own["cost_usd"].sum())
+    def __init__(self, what_if: WhatIf, *, is_dear: bool) -> None:
+        self.what_if, self.is_dear = what_if, is_dear
+        self.least = NEGLIGIBLE * float(what_if.own["cost_usd"].sum())
 
     def choose(self) -> Choice:
         """Take steps from the settings in force, for as long as one is worth taking and can be written."""
-        (here,) = self.trials.tried([Choices()])
+        (here,) = self.what_if.tried([Choices()])
         while True:
             options, passed_over = self._options_from(here), None
             while step := self._best(here, options):
-                if not (failure := self.trials.writer.written(options[step].settings).failure):
+                if not (failure := self.what_if.writer.written(options[step].settings).failure):
                     break
                 passed_over = passed_over or failure
                 del options[step]
@@ -77,17 +77,17 @@ class Search:
         return option.stalled | (option.stalled_if_dear & self.is_dear)
 
     def _tried(self, here: Option, choices: list[Choices]) -> dict[Choices, Option]:
-        largest = self.trials.writer.largest
-        options = self.trials.tried([here.settings.then(step, largest) for step in choices])
+        largest = self.what_if.writer.largest
+        options = self.what_if.tried([here.settings.then(step, largest) for step in choices])
         return dict(zip(choices, options, strict=True))
 
     def _options_from(self, here: Option) -> dict[Choices, Option]:
         """Where each step leads, of those that the logged version of the harness has the settings for."""
-        levers = self.trials.harness.levers
+        levers = self.what_if.harness.levers
         options = self._tried(
-            here, [step for step in steps(self.trials) if step.changed <= levers | {"window"}]
+            here, [step for step in steps(self.what_if) if step.changed <= levers | {"window"}]
         )
-        if "windows" in levers and (len(self.trials.models) > 1 or "window" not in levers):
+        if "windows" in levers and (len(self.what_if.models) > 1 or "window" not in levers):
             options |= self._tried(here, list(self._window_for_each_model(options)))
         return {step: option for step, option in options.items() if step.changed <= levers}
 
@@ -99,7 +99,7 @@ class Search:
                 for step, option in options.items()
                 if step.window and step._replace(window=None) == plain
             }
-            best = {key: self._best_window(key, options[plain], sized) for key in self.trials.leading_models}
+            best = {key: self._best_window(key, options[plain], sized) for key in self.what_if.leading_models}
             windows = [(key, window) for key, window in best.items() if window]
             # Each alone too, in case another's cannot be written.
             for some in dict.fromkeys([tuple(windows), *((pair,) for pair in windows)]):
@@ -107,7 +107,7 @@ class Search:
                     yield plain._replace(windows=some)
 
     def _best_window(self, key: str, plain: Option, sized: dict[int, Option]) -> int | None:
-        led = self.trials.leaders == key
+        led = self.what_if.leaders == key
         gains = {
             window: float((self._saved(option) - self._saved(plain))[led].sum())
             for window, option in sized.items()
@@ -116,7 +116,7 @@ class Search:
         best = max(gains, key=lambda window: (round(gains[window], 9), window), default=None)
         if best is None or (gains[best] < self.least and not plain.stalled[led].any()):
             return None
-        return min(best, self.trials.models[key].largest)
+        return min(best, self.what_if.models[key].largest)
 
     def _best(self, here: Option, options: dict[Choices, Option]) -> Choices | None:
         """The plainest step that saves nearly the most. From settings that stall, any that does not will do."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.commands.advise.lockouts import LockOuts, block_ratios, lock_outs
 from sim.commands.advise.options import Option
-from sim.commands.advise.trials import Trials
+from sim.commands.advise.what_if import WhatIf
 from sim.logged.allowance import Allowance, allowance_of
 from sim.logged.ledger import Ledger
 
@@ -32,17 +32,17 @@ class Subscription(NamedTuple):
 
 
 def subscription_of(
-    trials: Trials, given: float | None, options: Mapping[str, Option]
+    what_if: WhatIf, given: float | None, options: Mapping[str, Option]
 ) -> Subscription | None:
     """Count the lock-outs under some options, or return None if no allowance is given and the logs show none.
 
     The allowance is learnt from all the harness's logs, and lock-outs are counted in the sessions that are tried.
     """
-    corpus, harness = trials.replayer.corpus, trials.sessions[0].harness
-    if trials.unit != "usd" or not (allowance := allowance_of(Ledger(corpus, harness), given)):
+    corpus, harness = what_if.replayer.corpus, what_if.sessions[0].harness
+    if what_if.unit != "usd" or not (allowance := allowance_of(Ledger(corpus, harness), given)):
         return None
-    ledger = Ledger(replace(corpus, sessions=list(trials.sessions)), harness)
-    costs, changed = trials.now.usual["cost_usd"], {}
+    ledger = Ledger(replace(corpus, sessions=list(what_if.sessions)), harness)
+    costs, changed = what_if.now.usual["cost_usd"], {}
     for name, option in options.items():
         # The sessions come first, and what was not replayed stays as it was.
         ratios = np.ones(len(ledger.roots))

@@ -21,7 +21,7 @@ class Written(NamedTuple):
     failure: Failure | None = None
 
 
-class Writer:
+class SettingsWriter:
     """A settings file, with what it now does to each model in use and what must change in it to make a choice."""
 
     def __init__(self, harness: Harness, file: SettingsFile, models: dict[str, ModelInUse]) -> None:

@@ -12,7 +12,7 @@ from sim.commands.advise.in_force import in_force
 from sim.commands.advise.models import models_in_use
 from sim.commands.advise.month import MONTH, days_in_use
 from sim.commands.advise.options import ROUNDING, BreakEven, Option
-from sim.commands.advise.writing import Writer
+from sim.commands.advise.writing import SettingsWriter
 from sim.harnesses.choices import Choices
 from sim.harnesses.harness import Harness
 from sim.harnesses.settings_file import SettingsFile
@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     dear: SessionMeasures
 
 
-class Trials:
+class WhatIf:
     """The sessions of one harness, replayed under the settings in force and ready to be replayed under others."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Trials:
             [harness.served_as(ran.logged_model, ran.provider) for ran in replayer.setups]
         )
         """The model that leads each session."""
-        self.writer = Writer(harness, file, self.models)
+        self.writer = SettingsWriter(harness, file, self.models)
         self.in_force = in_force(self.writer, replayer.threads)
         self._outcomes: dict[Choices, Outcome] = {}
         logged, now = self.outcomes([Choices(), self.in_force])

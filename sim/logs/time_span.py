@@ -1,4 +1,4 @@
-"""The period of the logs that the user asks about."""
+"""The span of time in the logs that the user asks about."""
 
 import datetime
 import math
@@ -30,7 +30,7 @@ def time_of(flag: str, when: str, *, ends_day: bool = False) -> float:
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() + DAY * (ends_day and is_date)
 
 
-class Period(NamedTuple):
+class TimeSpan(NamedTuple):
     """The times from `start` up to but not including `end`, with the flags that asked for them."""
 
     start: float
@@ -38,8 +38,8 @@ class Period(NamedTuple):
     flags: str
 
     @classmethod
-    def of(cls, since: str | None, until: str | None) -> "Period":
-        """Read `--since` and `--until`. The day of each is inside the period."""
+    def of(cls, since: str | None, until: str | None) -> "TimeSpan":
+        """Read `--since` and `--until`. The day of each is inside the span."""
         start = -math.inf if since is None else time_of("--since", since)
         end = math.inf if until is None else time_of("--until", until, ends_day=True)
         if end <= start:
@@ -48,7 +48,7 @@ class Period(NamedTuple):
         return cls(start, end, " ".join(f"{flag} {when}" for flag, when in given.items() if when is not None))
 
     def cut(self, thread: Thread) -> None:
-        """Drop all of a thread that is outside the period."""
+        """Drop all of a thread that is outside the span."""
         start, end = self.start, self.end
         thread.starts_midway |= bool(thread.requests) and thread.requests[0].ended < start
         thread.requests = [each for each in thread.requests if start <= each.ended < end]
@@ -59,7 +59,7 @@ class Period(NamedTuple):
         thread.limit_readings = [each for each in thread.limit_readings if start <= each.time < end]
 
     def empty(self, times: list[float]) -> InputError:
-        """Return the error for logs whose requests, made at these times, are all outside the period."""
+        """Return the error for logs whose requests, made at these times, are all outside the span."""
         oldest, newest = day_of(min(times)), day_of(max(times))
         if self.end == math.inf:
             return InputError(f"{self.flags}: no requests since then; the newest is of {newest}")
