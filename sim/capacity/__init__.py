@@ -1,1 +1,1 @@
-"""The calculator: answers by formula. It imports nothing heavy, so that it answers at once."""
+"""The formula for a set-up's capacity. It imports nothing heavy, so that `sim calc` answers at once."""

@@ -18,12 +18,20 @@ class Change(NamedTuple):
     """The setting of the user's harness that gave the key its present value, if one did."""
 
     def __str__(self) -> str:
-        said = f"{self.direction} {self.key}"
+        words = f"{self.direction} {self.key}"
         if isinstance(self.value, bool):
-            said += f" to {str(self.value).lower()}"
+            words += f" to {str(self.value).lower()}"
+        elif isinstance(self.value, int):
+            words += f" to {self.value:,}"
         elif self.value is not None:
-            said += f" to {self.value:,}" if isinstance(self.value, int) else f" to {self.value}"
-        return f"{said} (now set by {self.setting})" if self.setting else said
+            words += f" to {self.value}"
+        if self.setting:
+            words += f" (now set by {self.setting})"
+        return words
+
+
+Changes = tuple[Change, ...]
+"""Some changes that are to be made together."""
 
 
 def clause(changes: Iterable[Change]) -> str:
@@ -37,8 +45,8 @@ def clause(changes: Iterable[Change]) -> str:
 
 def sentence(changes: Iterable[Change]) -> str:
     """Put some changes in a sentence of their own, or return nothing if there are none."""
-    said = clause(changes)
-    return said and f"{said[0].upper()}{said[1:]}."
+    words = clause(changes)
+    return f"{words[0].upper()}{words[1:]}." if words else ""
 
 
 def as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
@@ -48,9 +56,10 @@ def as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
 
 def between(before: Scenario, after: Scenario) -> Iterator[Change]:
     """Yield the changes that turn one scenario into another. The base counts as one number."""
-    old, new = (dict(_flat(each.to_dict() | {"base": each.base.tokens})) for each in (before, after))
-    for key, value in new.items():
-        if value == (was := old.get(key)):
+    old_values = _values(before)
+    for key, value in _values(after).items():
+        was = old_values.get(key)
+        if value == was:
             continue
         if {type(was), type(value)} <= {int, float}:
             yield Change(key, "raise" if value > was else "lower", value)
@@ -58,6 +67,14 @@ def between(before: Scenario, after: Scenario) -> Iterator[Change]:
             yield Change(key, "set", "off" if value is None else value)
 
 
+def _values(scenario: Scenario) -> dict[str, Any]:
+    """Return a scenario's values by their dotted keys."""
+    return dict(_flat(scenario.to_dict() | {"base": scenario.base.tokens}))
+
+
 def _flat(document: Mapping[str, Any], path: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in document.items():
-        yield from _flat(value, f"{path}{key}.") if isinstance(value, Mapping) else [(path + key, value)]
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{path}{key}.")
+        else:
+            yield path + key, value

@@ -230,6 +230,11 @@ class Formula:
         return Cadence(*(turns_in(room, self.growth.per_turn) for room in (self.room, self.cycle_room)))
 
     @property
+    def thrashes(self) -> bool:
+        """Whether a compaction leaves less room than one turn takes."""
+        return compacts_at(self.scenario) is not None and self.cycle_room < self.growth.per_turn
+
+    @property
     def is_put_off(self) -> bool:
         """Whether snipping or clearing, which the formula leaves out, makes room as the context grows."""
         policy = self.scenario.policy

@@ -72,6 +72,11 @@ class Setup:
             return pings_from(self.harness.facts["keep_alive"], self.scenario)
         return 0
 
+    def setting_behind(self, key: str) -> str | None:
+        """Return the user's setting that gave a key its value, if one did."""
+        settings = [effect.setting for effect in self.effects if effect.setting and key in effect.keys]
+        return settings[-1] if settings else None
+
     def without(self, setting: str) -> Scenario:
         """Return the scenario as it would be without a setting. A default may then take its place."""
         assert self.harness

@@ -35,6 +35,11 @@ class Ignored(NamedTuple):
     why: str
     fix: str
 
+    @property
+    def message(self) -> str:
+        """What is wrong, as a sentence."""
+        return f"{self.name} is not used as written: {self.why}."
+
 
 @dataclass
 class Settings:

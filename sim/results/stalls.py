@@ -3,35 +3,28 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim import text
-from sim.capacity.changes import Change, as_json, clause, sentence
-from sim.capacity.formula import refused_above, stalls_at
+from sim.capacity.changes import Changes, as_json, clause, sentence
 from sim.engines.records import Records, as_records
 from sim.engines.runs import Runs
 from sim.harnesses.known import harness_of
-from sim.model.rework import MOST_CUT_SHORT
 from sim.model.state import State
-from sim.model.types import BLOCKED, COMPLETED, OUTCOMES, THRASHING, TOO_LONG
+from sim.model.types import COMPLETED, OUTCOMES
 from sim.results.checks import work
 from sim.results.checks.failure import Failure
 from sim.results.checks.work import Estimates
 from sim.results.cures import LONGEST_SESSION, MOST_SESSIONS, Cure, Retrial, cure
-from sim.results.remedies import Stalled
+from sim.results.diagnosis import Diagnosis, Mask, diagnose
 from sim.runner.cell import Cell, cells_of
 from sim.runner.tasks import Compute, run_all
-from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
 REQUESTS_TO_FIND = {"fast": 20_000_000, "simpy": 600_000}
 """The most that are simulated to find the stalls of a result that kept only their share."""
-
-Mask = NDArray[np.bool_]
 
 
 class Stall(NamedTuple):
@@ -43,7 +36,7 @@ class Stall(NamedTuple):
     median_turn: float
     message: str
     """The cause and then the change, without the last full stop."""
-    keys: tuple[Change, ...] = ()
+    keys: Changes = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the stall as JSON."""
@@ -52,14 +45,12 @@ class Stall(NamedTuple):
 
 def stalls(scenario: Scenario, cell: Cell, runs: Runs) -> list[Stall]:
     """Return the causes for which sessions stalled."""
-    found, states = list[Stall](), runs.states
-    for cause, why, these in _by_cause(scenario, states, is_fork=False):
-        numbers = _first(cell, these, then=states["outcome"] == COMPLETED)
+    states, ways = runs.states, list[Stall]()
+    for diagnosis in diagnose(scenario, states, of_subagents=False):
+        numbers = _to_play_again(cell, diagnosis.agents, sound=states["outcome"] == COMPLETED)
         retrial = Retrial(scenario, cell, numbers, of_subagents=False)
-        found.append(
-            _stall(retrial, Stalled(scenario, cause, states[these]), why, float(these.mean()), found)
-        )
-    return found
+        ways.append(_stall(retrial, diagnosis, states, commoner=ways))
+    return ways
 
 
 def subagent_stalls(scenario: Scenario, cell: Cell, runs: Runs) -> list[Stall]:
@@ -67,22 +58,23 @@ def subagent_stalls(scenario: Scenario, cell: Cell, runs: Runs) -> list[Stall]:
     counts = runs.states["subagents"]
     if not (scenario.subagents and counts["stalls"].any()) or cell.source.mean_requests > LONGEST_SESSION:
         return []
-    numbers = _first(cell, counts["stalls"] > 0, then=counts["stalls"] == 0)
+    numbers = _to_play_again(cell, counts["stalls"] > 0, sound=counts["stalls"] == 0)
     retrial = Retrial(scenario, cell, numbers, of_subagents=True)
-    if not (seen := retrial.play(())):
+    played = retrial.play(())
+    if not played:
         return []
-    own, states = derived.of_subagent(scenario), as_records(State, seen.states)
-    share = counts["stalls"].sum() / counts["count"].sum()
-    found = list[Stall]()
-    given = {"subagents.window": scenario.subagents.window, "subagents.base": not scenario.subagents.fork}
-    keys = [key for key, is_given in given.items() if is_given]
-    for cause, why, these in _by_cause(own, states, is_fork=scenario.subagents.fork):
-        if keys:
-            why = f"with this {text.listed(keys)}, {why}"
-        found.append(
-            _stall(retrial, Stalled(own, cause, states[these]), why, float(share * these.mean()), found)
-        )
-    return found
+    own_keys = []
+    if scenario.subagents.window:
+        own_keys.append("subagents.window")
+    if not scenario.subagents.fork:
+        own_keys.append("subagents.base")
+    opening = f"with this {text.listed(own_keys)}, " if own_keys else ""
+    states, ways = as_records(State, played.states), list[Stall]()
+    share = float(counts["stalls"].sum() / counts["count"].sum())
+    for diagnosis in diagnose(scenario, states, of_subagents=True):
+        stall = _stall(retrial, diagnosis, states, commoner=ways)
+        ways.append(stall._replace(share=share * stall.share, message=opening + stall.message))
+    return ways
 
 
 class Causes(NamedTuple):
@@ -112,7 +104,8 @@ def causes_behind(scenario: Scenario, metrics: Estimates, engine: str) -> Causes
     """
 
     def behind(check: str, explain: Callable[[Scenario, Cell, Runs], list[Stall]]) -> list[Stall]:
-        if not (share := work.share(metrics, check)):
+        share = work.share(metrics, check)
+        if not share:
             return []
         causes = explain(*_alone(scenario, math.ceil(MOST_SESSIONS / share), engine))
         whole = sum(stall.share for stall in causes)
@@ -130,122 +123,55 @@ def _alone(scenario: Scenario, sessions: int, engine: str) -> tuple[Scenario, Ce
     return alone, cell, run_all([cell], Compute(engine, jobs=1))[0]
 
 
-def _first(cell: Cell, these: Mask, then: Mask) -> list[int]:
-    """The runs that stalled, and then sound ones, which a change must not make stall in their place."""
-    return [cell.runs[index] for mask in (these, then) for index in np.flatnonzero(mask)[:MOST_SESSIONS]]
+def _to_play_again(cell: Cell, stalled: Mask, sound: Mask) -> list[int]:
+    """Return the runs that stalled, and then sound ones, which a change must not make stall in their place."""
+    indices = [*np.flatnonzero(stalled)[:MOST_SESSIONS], *np.flatnonzero(sound)[:MOST_SESSIONS]]
+    return [cell.runs[index] for index in indices]
 
 
-def _stall(retrial: Retrial, stalled: Stalled, why: str, share: float, commoner: list[Stall]) -> Stall:
-    diagnose = partial(_commonest, of_subagents=retrial.of_subagents)
-    found = cure(retrial, stalled, diagnose, commoner[0].keys if commoner else ())
-    said = [f"{why}.", sentence(found.changes), *_in_the_harness(retrial.scenario, found), _evidence(found)]
-    outcome, turn = OUTCOMES[stalled.states["outcome"][0]], float(np.median(stalled.states["position"]))
-    return Stall(outcome, stalled.cause, share, turn, " ".join(said), found.changes)
+def _stall(retrial: Retrial, diagnosis: Diagnosis, states: Records, commoner: list[Stall]) -> Stall:
+    """Find the cure for a diagnosis of some of these agents, and put the two in words."""
+    best = cure(retrial, diagnosis, named=commoner[0].keys if commoner else ())
+    sentences = [
+        f"{diagnosis.problem.as_seen(diagnosis.stalled)}.",
+        sentence(best.changes),
+        *_in_the_harness(retrial.scenario, best.changes),
+        _how_sure(best),
+    ]
+    ended = states[diagnosis.agents]
+    return Stall(
+        outcome=OUTCOMES[ended["outcome"][0]],
+        cause=diagnosis.problem.cause,
+        share=float(diagnosis.agents.mean()),
+        median_turn=float(np.median(ended["position"])),
+        message=" ".join(sentences),
+        keys=best.changes,
+    )
 
 
-def _evidence(found: Cure) -> str:
-    if not found.tried_on:
+def _how_sure(best: Cure) -> str:
+    """Say what came of playing the sessions again with a cure."""
+    if not best.tried_on:
         return "That is a guess, which may not be enough"
-    that = "that" if len(found.changes) == 1 else "those changes"
-    if found.tried_on == 1:
-        return f"Played again with {that}, the session {'stalls later' if found.left else 'has no stall'}"
-    left = f"{found.left} still had" if found.left else "none had"
-    return f"Of {found.tried_on} sessions played again with {that}, the stalled ones first, {left} a stall"
+    that = "that" if len(best.changes) == 1 else "those changes"
+    if best.tried_on == 1:
+        return f"Played again with {that}, the session {'stalls later' if best.left else 'has no stall'}"
+    left = f"{best.left} still had" if best.left else "none had"
+    return f"Of {best.tried_on} sessions played again with {that}, the stalled ones first, {left} a stall"
 
 
-def _in_the_harness(scenario: Scenario, found: Cure) -> Iterator[str]:
-    if not (harness := harness_of(scenario.policy.preset)) or scenario.policy.preset not in harness.presets:
+def _in_the_harness(scenario: Scenario, changes: Changes) -> Iterator[str]:
+    """Yield a sentence for each change that the scenario's real harness has a setting for."""
+    harness = harness_of(scenario.policy.preset)
+    if not harness or scenario.policy.preset not in harness.presets:
         return
-    for key, direction, value, _ in found.changes:
-        if key == "max_output":
-            advice = harness.how_to_limit_output(value)
-        elif (key, direction) == ("window", "lower"):
-            advice, _ = harness.how_to_set_window(value, scenario.window, scenario.model, ())
+    for change in changes:
+        if change.key == "max_output":
+            advice = harness.how_to_limit_output(change.value)
+        elif change.key == "window" and change.direction == "lower":
+            advice, _ = harness.how_to_set_window(change.value, scenario.window, scenario.model, ())
         else:
             continue
-        which = f" That covers only {key}." * (len(found.changes) > 1)
-        yield f"In {harness.title}, {advice[0].lower()}{advice[1:]}.{which}"
-
-
-def _commonest(scenario: Scenario, states: Records, *, of_subagents: bool) -> Stalled:
-    is_fork = bool(of_subagents and scenario.subagents and scenario.subagents.fork)
-    own = derived.of_subagent(scenario) if of_subagents else scenario
-    cause, _, these = _by_cause(own, states, is_fork=is_fork)[0]
-    return Stalled(own, cause, states[these])
-
-
-def _by_cause(scenario: Scenario, states: Records, *, is_fork: bool) -> list[tuple[str, str, Mask]]:
-    """Split the agents that stalled by outcome and by the first cause that fits each, the largest group first."""
-    outcomes, groups = states["outcome"], []
-    unexplained = outcomes != COMPLETED
-    for cause, fits, why in _causes(scenario, states, is_fork=is_fork):
-        for outcome in np.unique(outcomes[unexplained & fits]):
-            groups.append((cause, why, unexplained & fits & (outcomes == outcome)))
-        unexplained &= ~fits
-    return sorted(groups, key=lambda group: -group[2].sum())
-
-
-def _causes(scenario: Scenario, s: Records, *, is_fork: bool) -> list[tuple[str, Mask, str]]:
-    trigger, outcome = derived.lines(scenario).auto_compact, s["outcome"]
-    acts = derived.compacts_automatically(scenario)
-    large = s["base"] >= (trigger if acts else max(trigger, stalls_at(scenario)))
-    base = np.median(s["base"][those]) if (those := large & (outcome != COMPLETED)).any() else 0
-    failed = (s["counts"]["failed_compactions"] > 0) & ~s["attempt"]["has_succeeded"]
-    by_chance = failed & (scenario.policy.summary.failure_rate > 0)
-    reserved = (
-        f", which keeps {text.tokens(derived.summary_reserve(scenario))} free for the summary"
-        * scenario.server.reserves_output
-    )
-    refuses = f"the server refuses a context over {refused_above(scenario):,} tokens"
-    if refused_above(scenario) < derived.input_limit(scenario):
-        room, window = derived.room_for_output(scenario), derived.server_window(scenario)
-        refuses += f" (its window of {text.tokens(window)}, less {text.tokens(room)} for the response)"
-    if not acts:
-        no_room = "and auto-compact is off"
-    elif refused_above(scenario) < trigger:
-        no_room = f"which comes before the trigger at {text.tokens(trigger)}"
-    else:
-        no_room = "and nothing made room in time"
-    return [
-        (
-            "base_over_trigger",
-            large,
-            f"the base ({text.tokens(base)}) is over the trigger ({text.tokens(trigger)}), "
-            "so no compaction can make room",
-        ),
-        (
-            "inherited_history",
-            (s["row"] == 0) & is_fork,
-            "a fork starts with its parent's whole history, which it cannot compact, and that is too much "
-            f"for a window of {text.tokens(scenario.window)}",
-        ),
-        (
-            "refills_at_once",
-            s["rework"]["cut_short"] >= MOST_CUT_SHORT,
-            "after each compaction, the agent filled the window again before it had found its place",
-        ),
-        (
-            "refills_at_once",
-            outcome == THRASHING,
-            "the context was full again within a few requests of each compaction",
-        ),
-        ("compaction_failed", by_chance, "attempts at compaction failed until the window was full"),
-        ("compaction_failed", failed, f"the call for a summary was too long for the server{reserved}"),
-        (
-            "server_refused",
-            (outcome == TOO_LONG) & s["attempt"]["has_succeeded"],
-            f"{refuses}, and a compaction left more than that",
-        ),
-        ("server_refused", outcome == TOO_LONG, f"{refuses}, {no_room}"),
-        (
-            "no_room_after_compaction",
-            (outcome == BLOCKED) & (s["attempt"]["has_succeeded"] | (s["contents"]["first"] == s["row"])),
-            "even with no rounds held, the context is over the blocking line",
-        ),
-        (
-            "blocks_before_trigger",
-            (outcome == BLOCKED) & acts,
-            "the context passed the blocking line before auto-compact could act, and compaction by hand is off",
-        ),
-        ("compaction_off", outcome == BLOCKED, "the window filled, and compaction is turned off"),
-    ]
+        yield f"In {harness.title}, {advice[0].lower()}{advice[1:]}."
+        if len(changes) > 1:
+            yield f"That covers only {change.key}."

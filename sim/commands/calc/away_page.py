@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sim import text
-from sim.capacity.away import CLEAR, COMPACT_AFTER, COMPACT_BEFORE, LEAVE, Break, Choice
+from sim.commands.calc.away import CLEAR, COMPACT_AFTER, COMPACT_BEFORE, LEAVE, Break, Choice
 from sim.page.parts import PageItem, Table
 
 LABELS = {

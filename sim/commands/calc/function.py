@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim.capacity.away import MOST_TURNS, REAL_WORK, USUAL_HARNESS, USUAL_TURNS, Break
-from sim.capacity.calculator import Calculation
 from sim.capacity.evidence import Env, Files, evidence_of
 from sim.capacity.formula import Formula
 from sim.capacity.setup import Evidence, Setup, assumes_lifetime, keys_of_cache, real_setup
 from sim.commands.calc import page as pages
+from sim.commands.calc.away import MOST_TURNS, REAL_WORK, USUAL_HARNESS, USUAL_TURNS, Break
+from sim.commands.calc.calculator import Calculation
 from sim.errors import InputError
 from sim.files import PathLike, read_stream, read_text, why_not_a_file, write_text
 from sim.harnesses.claude_code.context import Pasted, looks_pasted, read_context

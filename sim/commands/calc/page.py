@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from sim import text
-from sim.capacity.calculator import Calculation
 from sim.capacity.changes import clause
-from sim.capacity.findings import Finding
 from sim.capacity.formula import is_by_hand
 from sim.commands.calc import away_page as away
+from sim.commands.calc.calculator import Calculation
+from sim.commands.calc.findings import Finding
 from sim.commands.calc.grid import grid
 from sim.page.parts import Page, PageItem, Table, Verbatim
 from sim.page.scenario_text import changes_text

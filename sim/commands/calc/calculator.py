@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from sim.capacity.away import Break
 from sim.capacity.backwards import Target, target
-from sim.capacity.costs import Costs, costs
-from sim.capacity.findings import Finding, findings
 from sim.capacity.formula import Formula, compacts_at, stalls_at, turns_in
-from sim.capacity.renewal import Range, likely_turns
 from sim.capacity.setup import Setup
+from sim.commands.calc.away import Break
+from sim.commands.calc.costs import Costs, costs
+from sim.commands.calc.findings import Finding, findings
+from sim.commands.calc.renewal import Range, likely_turns
+from sim.problems.cases import Foreseen
 from sim.scenario import derived
 from sim.scenario.billing import caveats
 from sim.scenario.loading import load
@@ -95,7 +96,7 @@ class Calculation:
     @cached_property
     def findings(self) -> list[Finding]:
         """What is wrong with the set-up, the gravest first."""
-        return findings(self.setup, self.formula, self.used)
+        return findings(Foreseen(self.setup, self.formula, self.used))
 
     @cached_property
     def target(self) -> Target | None:
