@@ -9,7 +9,7 @@ from sim.problems.cases import Foreseen, Stalled
 from sim.problems.fixes import Fix, fix_by, most_room
 from sim.problems.remedies import output, trigger, window
 from sim.problems.remedies.base import SMALLER_BASE
-from sim.problems.remedies.history import KEEP_LESS, NO_HUGE_RESULTS, SMALLER_INPUT
+from sim.problems.remedies.history import KEEP_LESS, NO_HUGE_RESULTS, SMALLER_INPUT, USUAL_RESIDUAL
 from sim.problems.remedies.output import LESS_OUTPUT
 from sim.problems.remedies.remedy import Proposal, Remedy, whole_thousands
 from sim.problems.remedies.summary import RELIABLE_SUMMARY, RETRY_SUMMARY, SMALLER_SUMMARY_RESERVE
@@ -33,6 +33,7 @@ WHEN_TOO_LITTLE = (
     BLOCK_LATER,
     LESS_OUTPUT,
     NO_HUGE_RESULTS,
+    USUAL_RESIDUAL,
     *HOLD_LESS,
     COMPACT_SOONER,
 )
@@ -78,7 +79,7 @@ class BaseOverTrigger(Problem):
     """There is no room even in a new session."""
 
     finding = cause = "base_over_trigger"
-    remedies = (WHOLE_WINDOW, COMPACT_LATER, BLOCK_LATER, LESS_OUTPUT, KEEP_LESS, SMALLER_BASE)
+    remedies = (WHOLE_WINDOW, COMPACT_LATER, BLOCK_LATER, LESS_OUTPUT, USUAL_RESIDUAL, SMALLER_BASE)
 
     def as_foreseen(self, case: Foreseen) -> str:
         scenario = case.scenario

@@ -19,7 +19,7 @@ AMONG_EQUALS = (
     window.WHOLE_WINDOW,
     output.LESS_OUTPUT,
     trigger.COMPACT_LATER,
-    history.KEEP_LESS,
+    history.USUAL_RESIDUAL,
 )
 """The remedies that make room. Of two that make as much, the first is advised."""
 

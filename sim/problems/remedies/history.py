@@ -111,4 +111,5 @@ def _towards_residual(formula: Formula, residual: int) -> Change:
 
 NO_HUGE_RESULTS = Remedy(for_stall=_no_huge_results)
 SMALLER_INPUT = Remedy(for_stall=_smaller_input)
-KEEP_LESS = Remedy(for_stall=_keep_less, for_room=_usual_residual)
+KEEP_LESS = Remedy(for_stall=_keep_less)
+USUAL_RESIDUAL = Remedy(for_room=_usual_residual)
