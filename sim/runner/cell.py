@@ -9,7 +9,8 @@ from sim.engines.runs import Policies
 from sim.errors import InputError
 from sim.scenario import derived, limits
 from sim.scenario.schema import Scenario, too_many
-from sim.workload.source import Recorded, Source, source_of
+from sim.workload.recorded import Recorded
+from sim.workload.source import Source, source_of
 
 
 class Cell(NamedTuple):

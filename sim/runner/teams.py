@@ -10,7 +10,8 @@ from sim.runner.period import Period, run_period
 from sim.runner.tasks import Compute
 from sim.scenario.schema import Scenario
 from sim.scenario.team import Team
-from sim.workload.source import Recorded, Source, source_of
+from sim.workload.recorded import Recorded
+from sim.workload.source import Source, source_of
 
 # Rough, and used only to size tasks.
 TIMES_A_LONE_REQUEST = 5

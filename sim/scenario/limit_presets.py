@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sim.errors import suggest
 from sim.scenario.lineage import ALIASES
 from sim.scenario.prices import stand_in
 from sim.scenario.team import LimitKeys, Limits
 
-if TYPE_CHECKING:
-    from sim.scenario.schema import Scenario
+
+class Limited(Protocol):
+    """The keys of a scenario that settle its limits. The schema checks them here, so it cannot be imported."""
+
+    @property
+    def model(self) -> str: ...
+
+    @property
+    def limits(self) -> LimitKeys | None: ...
 
 
 @dataclass(frozen=True)
@@ -98,7 +105,7 @@ TIERS = ("anthropic-start", "anthropic-build", "anthropic-scale")
 """Anthropic's presets, from the smallest."""
 
 
-def limits_of(scenario: "Scenario") -> Limits | None:
+def limits_of(scenario: Limited) -> Limits | None:
     """Return the limits in force: those that the scenario gives, over its preset's for its model."""
     if (keys := scenario.limits) is None:
         return None

@@ -2,25 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim.errors import InputError
 from sim.scenario import limits
 from sim.workload.generator import Generator
+from sim.workload.recorded import Recorded
 from sim.workload.sampling import Streams
 from sim.workload.table import SUBAGENT, Ints, RequestTable, Sessions
-
-if TYPE_CHECKING:
-    from sim.workload.source import Recorded
 
 
 @dataclass(frozen=True)
 class Delegating:
     """Sessions whose turns start groups of subagents. Each subagent's work is one turn of `tasks`."""
 
-    main: "Generator | Recorded"
+    main: Generator | Recorded
     tasks: Generator
     per_turn: float
     fan_out: int

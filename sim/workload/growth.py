@@ -32,7 +32,7 @@ def growth_of(scenario: Scenario, source: "Source | None" = None) -> Growth:
 def _of_trace(scenario: Scenario, source: "Source | None") -> Growth:
     # Here, as `sim calc` needs NumPy for nothing else.
     from sim.workload.delegation import Delegating
-    from sim.workload.source import Recorded
+    from sim.workload.recorded import Recorded
     from sim.workload.trace import read_trace
 
     cap, per_skill, sent = result_caps(scenario)

@@ -1,6 +1,6 @@
 """Where a scenario's sessions come from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sim.errors import InputError
@@ -8,34 +8,10 @@ from sim.scenario.distributions import constant
 from sim.scenario.schema import Scenario
 from sim.workload.delegation import Delegating
 from sim.workload.generator import Generator
-from sim.workload.sampling import Streams
-from sim.workload.table import RequestTable, Sessions, repeated
+from sim.workload.recorded import Recorded
 from sim.workload.trace import read_trace
 
 REQUESTS_A_BLOCK = 250_000
-
-
-@dataclass(frozen=True)
-class Recorded:
-    """The same session in every run."""
-
-    name: str
-    table: RequestTable = field(compare=False)
-    is_certain = True
-
-    @property
-    def mean_turns(self) -> float:
-        """How many turns the session has."""
-        return self.table.turns
-
-    @property
-    def mean_requests(self) -> float:
-        """How many requests it makes."""
-        return self.table.requests
-
-    def sessions(self, streams: Streams, count: int) -> Sessions:
-        """Return the session `count` times."""
-        return repeated(self.table, count)
 
 
 Source = Generator | Recorded | Delegating

@@ -28,8 +28,8 @@ from sim.results.statistics import Values
 from sim.runner.cell import Cell
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
+from sim.workload.recorded import Recorded
 from sim.workload.sampling import Streams
-from sim.workload.source import Recorded
 from sim.workload.table import Ints, end_to_end
 
 RUNS_WITH_CHANCE = 16
