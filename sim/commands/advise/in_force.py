@@ -55,7 +55,7 @@ def latest_windows(harness: Harness, threads: Iterable[Playable]) -> dict[str, i
     windows: dict[str, int] = {}
     for thread in sorted(threads, key=lambda thread: began(thread.rebuilt.session)):
         session = thread.rebuilt.session
-        for place, setup in enumerate(thread.setups):
+        for place, setup in enumerate(thread.conditions):
             key = harness.served_as(setup.policy.logged_model, setup.policy.provider)
             peak = session.requests["context"][thread.table.setup == place].max()
             # A thread shows the window of its commonest model only, unless it outgrows another's.

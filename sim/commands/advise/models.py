@@ -59,7 +59,7 @@ def models_in_use(harness: Harness, file: SettingsFile, replayer: Replayer) -> d
     compacted = set()
     for thread in replayer.threads:
         is_before_compaction = thread.rebuilt.session.requests["compaction"][1:] == AUTOMATIC
-        for place, setup in enumerate(thread.setups):
+        for place, setup in enumerate(thread.conditions):
             key = harness.served_as(setup.policy.logged_model, setup.policy.provider)
             policies.setdefault(key, []).append(setup.policy)
             if (is_before_compaction & (thread.table.setup[:-1] == place)).any():

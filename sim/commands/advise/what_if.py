@@ -16,7 +16,7 @@ from sim.commands.advise.writing import SettingsWriter
 from sim.harnesses.choices import Choices
 from sim.harnesses.harness import Harness
 from sim.harnesses.settings_file import SettingsFile
-from sim.logged.replaying.player import Change, Replayer, SessionMeasures
+from sim.logged.replaying.player import Alteration, Replayer, SessionMeasures
 from sim.logs.lifetimes import FIVE_MINUTES
 from sim.results.checks.settings import NO_CACHE
 from sim.results.statistics import OverSessions, Values
@@ -46,7 +46,7 @@ class WhatIf:
         self.over = OverSessions(len(self.sessions), seed)
         self.models = models_in_use(harness, file, replayer)
         self.leaders = np.array(
-            [harness.served_as(ran.logged_model, ran.provider) for ran in replayer.setups]
+            [harness.served_as(ran.logged_model, ran.provider) for ran in replayer.policies]
         )
         """The model that leads each session."""
         self.writer = SettingsWriter(harness, file, self.models)
@@ -74,7 +74,7 @@ class WhatIf:
         by_model = choices._replace(window=None, windows=tuple(choices.windows_of(largest).items()))
         return self.in_force.then(by_model, largest)
 
-    def change(self, levers_set: Choices, rework: int) -> Change:
+    def change(self, levers_set: Choices, rework: int) -> Alteration:
         """Return what some levers do to each thread."""
         given = self.replayer.corpus.given
         return partial(levers.chosen, self.harness, self.models, given, levers_set, rework)
@@ -86,8 +86,8 @@ class WhatIf:
         self._outcomes.update(zip(new, outcomes, strict=True))
         return [self._outcomes[levers_set] for levers_set in settings]
 
-    def _played(self, changes: Sequence[Callable[[int], Change]], base_cut: int = 0) -> list[Outcome]:
-        def play(some: Sequence[Callable[[int], Change]], rework: int) -> list[SessionMeasures]:
+    def _played(self, changes: Sequence[Callable[[int], Alteration]], base_cut: int = 0) -> list[Outcome]:
+        def play(some: Sequence[Callable[[int], Alteration]], rework: int) -> list[SessionMeasures]:
             return self.replayer.play([change(rework) for change in some], base_cut) if some else []
 
         # Where dear rework never came up, the usual cannot either.
@@ -111,7 +111,7 @@ class WhatIf:
         """Replay the sessions with every call billed on another model."""
         billing = self.replayer.corpus.given.billing(name)
 
-        def repriced(rework: int) -> Change:
+        def repriced(rework: int) -> Alteration:
             change = self.change(self.in_force, rework)
             return lambda scenario, ran: levers.on_model(billing, change(scenario, ran))
 

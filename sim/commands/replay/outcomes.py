@@ -13,7 +13,7 @@ from sim.harnesses.catalogue import CatalogueHarness
 from sim.harnesses.known import harness_of
 from sim.harnesses.models import keys_of_server
 from sim.logged.inference import InferredPolicy, listed_window, with_window
-from sim.logged.replaying.player import Change, Replayer, SessionMeasures
+from sim.logged.replaying.player import Alteration, Replayer, SessionMeasures
 from sim.logged.replaying.reconciling import bill_error
 from sim.logged.replaying.sums import A_REQUEST, summed
 from sim.results.checks.bills import check_replay
@@ -39,7 +39,7 @@ COMPARED = (
     "input_cost_usd",
 )
 Asked = Callable[[Scenario, InferredPolicy, int], Scenario]
-"""A `Change` that must also be told the largest window that any model in the logs can have."""
+"""A `Alteration` that must also be told the largest window that any model in the logs can have."""
 
 
 def differences(
@@ -218,7 +218,7 @@ class Replay:
             "fitted": {harness: observed.parameters() for harness, observed in replayer.observed.items()},
             "sessions": [
                 {"file": each.session.file, "setup": setup._asdict(), **sides([index])}
-                for index, (each, setup) in enumerate(zip(replayer.sessions, replayer.setups, strict=True))
+                for index, (each, setup) in enumerate(zip(replayer.sessions, replayer.policies, strict=True))
             ],
         }
 
@@ -309,7 +309,7 @@ def replay(
     """Play the sessions under their own policy, under `change`, and under each cell's change."""
     named = [*([({}, change)] if change else []), *cells]
     held_models: dict[str, None] = {}
-    largest = max(_largest_window(each, each.model) for each in replayer.setups)
+    largest = max(_largest_window(each, each.model) for each in replayer.policies)
     other_models: dict[str, None] = {}
 
     def repriced(change: Asked, own: Scenario, ran: InferredPolicy) -> Scenario:
@@ -322,7 +322,10 @@ def replay(
         other_models[scenario.model] = None
         return replace(scenario, prices=replayer.corpus.given.billing(scenario.model).given)
 
-    changes: list[Change] = [lambda scenario, _: scenario, *(partial(repriced, each) for _, each in named)]
+    changes: list[Alteration] = [
+        lambda scenario, _: scenario,
+        *(partial(repriced, each) for _, each in named),
+    ]
     (untold,) = replayer.keeping_misses(False).play(changes[:1])
     # As in advice, each miss stays where it was recorded, unless the change is to the rate of misses itself.
     rates = {each(*replayer.scenarios[0]).cache.miss_rate for each in changes}

@@ -16,7 +16,7 @@ from sim.errors import InputError, warn
 from sim.logged.inference import InferredPolicy
 from sim.logged.observed import Observed, by_harness
 from sim.logged.replaying.carried import carried_calls, dollars, unkept_output
-from sim.logged.replaying.threads import Playable, Setup, as_logged, playable
+from sim.logged.replaying.threads import Conditions, Playable, as_logged, playable
 from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import price_keys
 from sim.logs.rebuild import Rebuilt
@@ -73,7 +73,7 @@ SessionMeasures = dict[str, Values]
 `side_cost_usd` is that of the simulated side calls, among which are the pings.
 """
 
-Change = Callable[[Scenario, InferredPolicy], Scenario]
+Alteration = Callable[[Scenario, InferredPolicy], Scenario]
 """What to make of the scenario of some requests, given the policy that they were sent under."""
 
 
@@ -109,7 +109,7 @@ class Replayer:
         self.threads: list[Playable] = []
         """The main threads, and then the subagents."""
         self.scenarios: list[tuple[Scenario, InferredPolicy]] = []
-        self._setup_at: list[Setup] = []
+        self._setup_at: list[Conditions] = []
         """What each of those scenarios was made from."""
         self._groups: dict[tuple[int, ...], list[int]] = {}
         """The threads that have the same scenarios in the same order."""
@@ -117,13 +117,13 @@ class Replayer:
         for observed in (*self.observed.values(), *by_harness(subagents).values()):
             for rebuilt in observed.rebuilt:
                 thread = playable(corpus, rebuilt, observed)
-                own = tuple(self._place(setup, observed, places) for setup in thread.setups)
+                own = tuple(self._place(setup, observed, places) for setup in thread.conditions)
                 self._groups.setdefault(own, []).append(len(self.threads))
                 self.threads.append(thread)
         self._owners = np.array([owner[id(each.rebuilt.session)] for each in self.threads])
-        self.setups = [each.setups[0].policy for each in self.threads[: len(self.sessions)]]
+        self.policies = [each.conditions[0].policy for each in self.threads[: len(self.sessions)]]
 
-    def _place(self, setup: Setup, observed: Observed, places: dict[object, int]) -> int:
+    def _place(self, setup: Conditions, observed: Observed, places: dict[object, int]) -> int:
         """Set-ups that differ only in their day, with the same prices on both, share a scenario."""
         policy, billing, fitted = setup.policy, setup.billing, setup.cache
         tariff = billing.is_priced and billing.tariff(policy.priced_on, policy.ttl)
@@ -149,11 +149,11 @@ class Replayer:
         other.keeps_misses = keeps_misses
         return other
 
-    def play(self, changes: Sequence[Change], base_cut: int = 0) -> list[SessionMeasures]:
+    def play(self, changes: Sequence[Alteration], base_cut: int = 0) -> list[SessionMeasures]:
         """Replay the sessions under each change. All are checked on every set-up before anything is run."""
         return [self._by_session(self._as_logged(outcome)) for outcome in self._by_thread(changes, base_cut)]
 
-    def _by_thread(self, changes: Sequence[Change], base_cut: int = 0) -> list[SessionMeasures]:
+    def _by_thread(self, changes: Sequence[Alteration], base_cut: int = 0) -> list[SessionMeasures]:
         changed = [[change(*each) for each in self.scenarios] for change in changes]
 
         @cache

@@ -24,7 +24,7 @@ AS_INPUT, AS_SHORT_WRITES, AS_LISTED = range(3)
 """How a log bills what is put in the cache: as plain input, at the shortest lifetime's price, or at its own's."""
 
 
-class Setup(NamedTuple):
+class Conditions(NamedTuple):
     """The policy and the prices that some of a thread's requests have in common."""
 
     policy: InferredPolicy
@@ -36,13 +36,13 @@ class Setup(NamedTuple):
 
 
 class Playable(NamedTuple):
-    """A thread whose table says, for each request, which of its `setups` applies. The commonest comes first."""
+    """A thread whose table says, for each request, which of its `conditions` apply. The commonest comes first."""
 
     rebuilt: Rebuilt
     table: RequestTable
     with_misses: RequestTable
     """The same, but with each request's luck: what it left unread of a live cache, or found of an expired one."""
-    setups: list[Setup]
+    conditions: list[Conditions]
 
 
 def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
@@ -61,7 +61,7 @@ def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
         model, ttl = int(rows["model"][first]), int(rows["lifetime"][first]) or None
         policy = policy_in(corpus, thread, model)._replace(ttl=ttl, keep_alive=int(pinged[first]) or None)
         writes_billed, more_base = _writes_billed(thread, model, ttl), int(rebuilt.more_base[first])
-        setups.append(Setup(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
+        setups.append(Conditions(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
 
     use, left = cache_use(thread), _left_by_switches(thread)
     expected = np.where(observed.rewritten(rows, use), _up_to(use.before_last_turn, rows), NEVER)
@@ -71,7 +71,7 @@ def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
     return Playable(rebuilt, table, _with_luck(table, rebuilt, use), setups)
 
 
-def as_logged(scenario: Scenario, own: Scenario, setup: Setup) -> Policy:
+def as_logged(scenario: Scenario, own: Scenario, setup: Conditions) -> Policy:
     """Flatten a set-up's scenario, whose unchanged form is `own`, with what the log shows and no key can say.
 
     A cache that outlasts the lifetime that was paid for costs no more for that.
