@@ -14,7 +14,8 @@ from sim.results.metrics import METRICS, Metric
 from sim.results.statistics import Estimate, Linearised, Values
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.cell import Cell, cells_of
-from sim.runner.tasks import Compute, run_cells
+from sim.runner.sessions import run_cells
+from sim.runner.tasks import Compute
 from sim.runner.teams import TeamCell, play_teams, team_cells
 from sim.scenario.schema import Scenario
 

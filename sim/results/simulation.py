@@ -18,7 +18,8 @@ from sim.results.stalls import Causes, Stall, stalls, subagent_stalls
 from sim.results.statistics import Estimate
 from sim.runner.blocks import events_of, script_of
 from sim.runner.cell import Cell, cells_of
-from sim.runner.tasks import Compute, run_all
+from sim.runner.sessions import run_all
+from sim.runner.tasks import Compute
 from sim.scenario import derived
 from sim.scenario.billing import caveats
 from sim.scenario.schema import Scenario

@@ -20,7 +20,8 @@ from sim.results.checks.work import Estimates
 from sim.results.cures import LONGEST_SESSION, MOST_SESSIONS, Cure, Retrial, cure
 from sim.results.diagnosis import Diagnosis, Mask, diagnose
 from sim.runner.cell import Cell, cells_of
-from sim.runner.tasks import Compute, run_all
+from sim.runner.sessions import run_all
+from sim.runner.tasks import Compute
 from sim.scenario.schema import Scenario
 
 REQUESTS_TO_FIND = {"fast": 20_000_000, "simpy": 600_000}

@@ -1,24 +1,24 @@
-"""Cutting cells into tasks, and sharing the tasks among cores. No result depends on how that is done."""
+"""The one way in which work is batched, whether a run is a session, a team's period or a replayed log.
+
+Work is cut into tasks, each for one worker. A batch is the tasks whose results belong together.
+No result depends on where the tasks are done.
+"""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
-from uuid import uuid4
 
 from sim.engines.choice import engine_for
-from sim.engines.runs import Runs, join
 from sim.errors import InputError, suggest
-from sim.runner.blocks import run_together
-from sim.runner.cell import Cell
 from sim.runner.workers import on_cluster, on_cores
 from sim.scenario.schema import Scenario
-from sim.workload.source import runs_a_block
 
 T = TypeVar("T")
 
 Progress = Callable[[int, int], None]
-"""Told how many runs are done, and of how many."""
+"""Told how many steps, such as runs or days, are done, and of how many."""
 
 # Rough seconds, used only to size tasks.
 SECONDS_A_REQUEST = {"simpy": 8e-6, "fast": 3e-8}
@@ -26,7 +26,6 @@ SECONDS_A_DRAW = 1.5e-7
 SECONDS_A_SESSION = 5e-5
 SECONDS_A_TASK = 0.25
 SECONDS_WORTH_WORKERS = {"simpy": 2.0, "fast": 3.0}
-CELLS_A_TASK = {"simpy": 1, "fast": 32}  # enough to spread the cost of drawing, since they finish together
 MOST_JOBS = 1024
 
 
@@ -49,82 +48,92 @@ class Compute:
 
     def able_to_run(self, *scenarios: Scenario) -> "Compute":
         """Return this, but with SimPy if the fast engine cannot compile a scenario's policy function."""
-        return replace(self, engine=engine_for((each._function for each in scenarios), self.engine))
+        functions = [scenario._function for scenario in scenarios]
+        return replace(self, engine=engine_for(functions, self.engine))
 
 
 class Task(NamedTuple):
-    """Some runs of some cells, for one worker."""
+    """One call of a function, for one worker."""
 
-    indices: list[int]
-    runs: range
+    arguments: tuple[Any, ...]
     seconds: float
-    work: str | None
+    """About how long it takes."""
+    steps: int
+    """How far it moves the progress."""
 
 
-def run_cells(cells: Sequence[Cell], compute: Compute) -> Iterator[tuple[int, Runs]]:
-    """Yield each cell's index and runs, as soon as it is finished."""
-    tasks = list(_plan(cells, compute.engine))
-    done, total = 0, sum(len(cell.runs) for cell in cells)
-    parts: list[list[Runs]] = []
-    for task, result in zip(tasks, _perform(cells, tasks, compute), strict=True):
-        parts.append(result)
-        done += len(task.runs) * len(task.indices)
-        if compute.progress:
-            compute.progress(done, total)
-        if task.runs.stop == cells[task.indices[0]].runs.stop:
-            yield from zip(task.indices, map(join, zip(*parts, strict=True)), strict=True)
-            parts = []
+def cut(runs: range, seconds_a_run: float, block: int = 1) -> list[range]:
+    """Cut some runs into the parts of a task each. A part is a whole number of blocks, but for the last."""
+    size = block * max(1, int(SECONDS_A_TASK / seconds_a_run / block))
+    return [runs[first : first + size] for first in range(0, len(runs), size)]
 
 
-def run_all(cells: Sequence[Cell], compute: Compute) -> list[Runs]:
-    """Return the runs of every cell, in order."""
-    finished = dict(run_cells(cells, compute))
-    return [finished[index] for index in range(len(cells))]
+def run_batches(
+    function: Callable[..., T], batches: Sequence[Sequence[Task]], compute: Compute, tells_steps: bool = False
+) -> Iterator[list[T]]:
+    """Call a function for each task, and yield the results of each batch in turn, as soon as it is finished.
+
+    A function that `tells_steps` takes one more argument, which it calls after each step. That is None on a worker,
+    where the progress moves only as tasks end.
+    """
+    tasks = [task for batch in batches for task in batch]
+    meter = _Meter(compute.progress, total=sum(task.steps for task in tasks))
+    if tells_steps:
+        on_step = meter.step if _stay_here(tasks, compute) else None
+        tasks = [task._replace(arguments=(*task.arguments, on_step)) for task in tasks]
+    sizes = (len(batch) for batch in batches)
+    results: list[T] = []
+    steps_ended = size = 0
+    # Reading to the very end lets the workers be kept for the next call.
+    for task, result in zip(tasks, _perform(function, tasks, compute), strict=True):
+        if not results:
+            size = next(sizes)
+        results.append(result)
+        steps_ended += task.steps
+        meter.move_to(steps_ended)
+        if len(results) == size:
+            yield results
+            results = []
 
 
-def _plan(cells: Sequence[Cell], engine: str) -> Iterator[Task]:
-    """A batch of cells is finished before the next is begun, so that an interruption loses little."""
-    sharing: dict[Hashable, list[int]] = {}
-    for index, cell in enumerate(cells):
-        sharing.setdefault((cell.source, cell.seed, cell.runs), []).append(index)
-    for indices in sharing.values():
-        source, runs = cells[indices[0]].source, cells[indices[0]].runs
-        block = runs_a_block(source)
-        work = uuid4().hex if len(indices) > CELLS_A_TASK[engine] else None
-        for start in range(0, len(indices), CELLS_A_TASK[engine]):
-            batch = indices[start : start + CELLS_A_TASK[engine]]
-            a_request = SECONDS_A_DRAW + SECONDS_A_REQUEST[engine] * len(batch)
-            a_run = SECONDS_A_SESSION + source.mean_requests * a_request
-            step = block * max(1, int(SECONDS_A_TASK / a_run / block))
-            for first in range(0, len(runs), step):
-                some = runs[first : first + step]
-                yield Task(batch, some, a_run * len(some), work)
+@dataclass
+class _Meter:
+    """Counts the steps that are done, and tells whoever follows the progress."""
+
+    progress: Progress | None
+    total: int
+    done: int = 0
+
+    def step(self) -> None:
+        self.move_to(self.done + 1)
+
+    def move_to(self, done: int) -> None:
+        self.done = done
+        if self.progress:
+            self.progress(done, self.total)
 
 
-def _perform(cells: Sequence[Cell], tasks: list[Task], compute: Compute) -> Iterator[list[Runs]]:
-    calls = (
-        ([cells[index] for index in task.indices], task.runs, compute.engine, task.work) for task in tasks
-    )
-    return share_out(run_together, calls, [task.seconds for task in tasks], compute)
+def _stay_here(tasks: Sequence[Task], compute: Compute) -> bool:
+    """Say whether some tasks are done in this process."""
+    if compute.scheduler is not None:
+        return False
+    if compute.jobs == 1 or len(tasks) <= 1:
+        return True
+    is_small = sum(task.seconds for task in tasks) < SECONDS_WORTH_WORKERS[compute.engine]
+    return compute.jobs is None and is_small
 
 
-def stays_here(seconds: Sequence[float], compute: Compute) -> bool:
-    """Say whether tasks that take about so long are done in this process."""
-    small = compute.jobs is None and sum(seconds) < SECONDS_WORTH_WORKERS[compute.engine]
-    return compute.scheduler is None and (small or compute.jobs == 1 or len(seconds) <= 1)
-
-
-def share_out(
-    function: Callable[..., T], calls: Iterable[tuple[Any, ...]], seconds: Sequence[float], compute: Compute
-) -> Iterator[T]:
-    """Make calls, each of about so many seconds, where `compute` says. The results come back in order."""
+def _perform(function: Callable[..., T], tasks: Sequence[Task], compute: Compute) -> Iterator[T]:
+    """Do some tasks where `compute` says. The results come back in order."""
+    calls = (task.arguments for task in tasks)
     if compute.scheduler is not None:
         return on_cluster(function, calls, compute.scheduler)
     if compute.engine == "fast":
         from sim.engines import compiled
 
         compiled.prepare()
-    if stays_here(seconds, compute):
-        return (function(*call) for call in calls)
+    if _stay_here(tasks, compute):
+        return starmap(function, calls)
     # Up to a worker a core, the size stays the same from one call to the next, so that the workers are kept.
-    return on_cores(function, calls, min(compute.jobs or -1, max(len(seconds), os.cpu_count() or 1)))
+    most_jobs = max(len(tasks), os.cpu_count() or 1)
+    return on_cores(function, calls, min(compute.jobs or -1, most_jobs))

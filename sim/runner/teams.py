@@ -1,41 +1,57 @@
-"""Sharing the periods of teams among cores and machines. No result depends on how that is done."""
+"""Cutting the periods of teams into tasks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from sim.engines.runs import FunctionFailed
-from sim.runner import tasks
 from sim.runner.period import Period, run_period
-from sim.runner.tasks import Compute
+from sim.runner.tasks import (
+    SECONDS_A_DRAW,
+    SECONDS_A_REQUEST,
+    SECONDS_A_SESSION,
+    Compute,
+    Task,
+    cut,
+    run_batches,
+)
 from sim.scenario.schema import Scenario
 from sim.scenario.team import Team
 from sim.workload.recorded import Recorded
 from sim.workload.source import Source, source_of
+from sim.workload.team import days_of
 
 # Rough, and used only to size tasks.
 TIMES_A_LONE_REQUEST = 5
 SECONDS_A_DAY = 2e-3
 
 
+class TeamSource(NamedTuple):
+    """What a team's days are drawn from. Two that are equal give the same days."""
+
+    team: Team
+    sessions: Source
+
+
 class TeamCell(NamedTuple):
     """A scenario with a team, what its sessions are drawn from, and which of its periods to play."""
 
     scenario: Scenario
-    source: tuple[Team, Source]
+    source: TeamSource
     seed: int
     runs: range
 
     @property
     def sessions(self) -> float:
         """About how many sessions it has in all."""
-        team, _ = self.source
+        team = self.source.team
         return len(self.runs) * team.days * team.people * team.sessions_per_day
 
     @property
     def requests(self) -> float:
         """About how many requests it makes in all."""
-        return self.sessions * self.source[1].mean_requests
+        return self.sessions * self.source.sessions.mean_requests
 
     @property
     def is_certain(self) -> bool:
@@ -44,71 +60,48 @@ class TeamCell(NamedTuple):
 
 
 def team_cells(scenarios: Sequence[Scenario]) -> list[TeamCell]:
-    """Make scenarios that have a team ready to run."""
+    """Make scenarios that have a team ready to run, reading each trace only once."""
     traces: dict[str, Recorded] = {}
     cells = []
-    for each in scenarios:
-        assert each.team is not None
-        cells.append(TeamCell(each, (each.team, source_of(each, traces)), each.seed, range(each.runs)))
+    for scenario in scenarios:
+        assert scenario.team is not None
+        source = TeamSource(scenario.team, source_of(scenario, traces))
+        cells.append(TeamCell(scenario, source, scenario.seed, range(scenario.runs)))
     return cells
 
 
-class _Task(NamedTuple):
-    """Some periods of one cell, for one worker."""
-
-    cell: TeamCell
-    runs: range
-    days: int
-    seconds: float
-
-
 def run_teams(scenarios: Sequence[Scenario], compute: Compute) -> list[list[Period]]:
-    """Return `runs` periods of each scenario's team, in order. Progress is counted in days."""
+    """Return `runs` periods of each scenario's team, in order."""
     return list(play_teams(team_cells(scenarios), compute))
 
 
 def play_teams(cells: Sequence[TeamCell], compute: Compute) -> Iterator[list[Period]]:
-    """Yield the periods of each cell in turn, as soon as they are finished."""
-    planned = list(_plan(cells, compute.engine))
-    seconds, total = [task.seconds for task in planned], sum(task.days for task in planned)
-    done = 0
-
-    def advance(days: int = 1) -> None:
-        nonlocal done
-        done += days
-        if compute.progress:
-            compute.progress(done, total)
-
-    on_day = advance if tasks.stays_here(seconds, compute) else None
-    calls = (
-        (replace(task.cell.scenario, seed=task.cell.seed), task.runs, compute.engine, on_day)
-        for task in planned
-    )
-    periods: list[Period] = []
-    due = 0
-    for task, result in zip(planned, tasks.share_out(_play, calls, seconds, compute), strict=True):
-        due += task.days
-        advance(due - done)  # the days played elsewhere, or never begun
-        periods += result
-        if task.runs.stop == task.cell.runs.stop:
-            yield periods
-            periods = []
+    """Yield the periods of each cell in turn, as soon as they are finished. Progress is counted in days."""
+    batches = [_tasks(cell, compute.engine) for cell in cells]
+    for by_task in run_batches(_play, batches, compute, tells_steps=True):
+        yield list(chain.from_iterable(by_task))
 
 
-def _plan(cells: Sequence[TeamCell], engine: str) -> Iterator[_Task]:
-    a_request = tasks.SECONDS_A_DRAW + TIMES_A_LONE_REQUEST * tasks.SECONDS_A_REQUEST[engine]
-    for cell in cells:
-        runs, days = cell.runs, cell.source[0].days
-        work = cell.sessions * tasks.SECONDS_A_SESSION + cell.requests * a_request
-        a_run = days * SECONDS_A_DAY + work / len(runs)
-        step = max(1, int(tasks.SECONDS_A_TASK / a_run))
-        for first in range(0, len(runs), step):
-            some = runs[first : first + step]
-            yield _Task(cell, some, days * len(some), a_run * len(some))
+def _tasks(cell: TeamCell, engine: str) -> list[Task]:
+    """Return the calls of `_play` that hold all the periods of a cell."""
+    days = cell.source.team.days
+    a_request = SECONDS_A_DRAW + TIMES_A_LONE_REQUEST * SECONDS_A_REQUEST[engine]
+    work = cell.sessions * SECONDS_A_SESSION + cell.requests * a_request
+    a_run = days * SECONDS_A_DAY + work / len(cell.runs)
+    return [
+        Task((cell._replace(runs=runs), engine), seconds=a_run * len(runs), steps=days * len(runs))
+        for runs in cut(cell.runs, a_run)
+    ]
 
 
-def _play(scenario: Scenario, runs: range, engine: str, on_day: Callable[[], None] | None) -> list[Period]:
+def _play(cell: TeamCell, engine: str, on_day: Callable[[], None] | None) -> list[Period]:
+    """Play a cell's periods. It brings any trace with it, as a worker's own file of that name may be another."""
+    scenario = replace(cell.scenario, seed=cell.seed)
+    periods = []
     try:
-        return [run_period(scenario, run, engine, on_day=on_day) for run in runs]
+        for run in cell.runs:
+            days = days_of(cell.source.team, cell.source.sessions, cell.seed, run)
+            periods.append(run_period(scenario, run, engine, days, on_day))
     except FunctionFailed:
-        return _play(scenario, runs, "simpy", None)
+        return _play(cell, "simpy", None)  # which reports the exception with its line
+    return periods

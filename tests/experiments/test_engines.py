@@ -14,6 +14,7 @@ from sim.model import request
 from sim.runner import tasks as runner
 from sim.runner.blocks import blocks
 from sim.runner.cell import cells_of
+from sim.runner.sessions import run_all
 from tests import strategies
 from tests.experiments.cases import RANDOM, assert_same_runs
 from tests.support import REPLY, rounds, row, write_trace
@@ -148,7 +149,7 @@ def test_a_run_does_not_depend_on_how_many_there_are(engine, runs):
 @pytest.mark.parametrize(("start", "stop"), [(3, 9), (60, 68), (64, 70)])
 def test_runs_may_begin_and_end_inside_a_block(engine, small_tasks, start, stop):
     (cell,) = cells_of([sim.load(RANDOM, LUCKY, runs=70)])
-    whole, part = runner.run_all([cell, cell._replace(runs=range(start, stop))], runner.Compute(engine, 1))
+    whole, part = run_all([cell, cell._replace(runs=range(start, stop))], runner.Compute(engine, 1))
     assert part.states.tolist() == whole.states[start:stop].tolist()
     assert (
         part.compacted_at.tolist() == whole.compacted_at[np.isin(whole.owners(), range(start, stop))].tolist()

@@ -9,7 +9,8 @@ from sim.logs.corpus import Corpus, Session
 from sim.logs.rebuild import output_of
 from sim.results.metrics import by_run
 from sim.runner.cell import cells_of
-from sim.runner.tasks import Compute, run_all
+from sim.runner.sessions import run_all
+from sim.runner.tasks import Compute
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 

@@ -39,7 +39,7 @@ COMPARED = (
     "input_cost_usd",
 )
 Asked = Callable[[Scenario, InferredPolicy, int], Scenario]
-"""A `Alteration` that must also be told the largest window that any model in the logs can have."""
+"""An `Alteration` that must also be told the largest window that any model in the logs can have."""
 
 
 def differences(
