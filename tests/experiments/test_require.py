@@ -5,8 +5,8 @@ import json
 import pytest
 
 import sim
-from sim.experiments.goal import limits_of
-from sim.experiments.verdicts import runs_to_tell
+from sim.experiments.close_calls import runs_to_tell
+from sim.experiments.requirements import limits_of
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved

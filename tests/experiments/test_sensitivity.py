@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import sim
-from sim.commands.sensitivity.indices import design, policy_constants, sobol_indices
+from sim.commands.sensitivity.constants import policy_constants
+from sim.commands.sensitivity.sobol import design, sobol_indices
 from sim.experiments.vary import space_of
 from sim.scenario import catalogue
 from tests.commands import cli

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import sim
-from sim.experiments.goal import goal_of
+from sim.commands.tune.goal import goal_of
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved

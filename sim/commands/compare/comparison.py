@@ -8,7 +8,7 @@ from typing import Any
 from sim.errors import InputError
 from sim.experiments.current import discarded_by
 from sim.experiments.ends import check_ends
-from sim.experiments.goal import exact
+from sim.experiments.requirements import exact
 from sim.experiments.space import Space
 from sim.experiments.subject import SPENDING, TEAMS, AnyCell, Results, Subject, subject_of
 from sim.results import long_form, metrics
@@ -80,10 +80,12 @@ class Comparison:
             {name: self.difference(name, side, baseline) for name in self.subject.metrics} for side in others
         ]
 
-    def difference(self, name: str, side: Side, other: Side) -> Estimate:
+    def difference(self, name: str, side: Side, against: Side) -> Estimate:
         """Return how much larger a metric is in one scenario than in another, pairing their runs."""
-        found = self.subject.difference(name, side.runs, other.runs)
-        return exact(found) if side.cell.is_certain and other.cell.is_certain else found
+        difference = self.subject.difference(name, side.runs, against.runs)
+        if side.cell.is_certain and against.cell.is_certain:
+            return exact(difference)
+        return difference
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -98,7 +100,8 @@ class Comparison:
 
     @property
     def _billings(self) -> list[Billing]:
-        return [each for side in self.sides for each in derived.billings(side.scenario)]
+        """The models and prices of all the scenarios."""
+        return [billing for side in self.sides for billing in derived.billings(side.scenario)]
 
     @property
     def same_sessions(self) -> bool:
@@ -107,6 +110,7 @@ class Comparison:
 
     @cached_property
     def _failures(self) -> dict[int, list[Failure]]:
+        """The checks that each scenario fails, by its place in `sides`."""
         settings = {number: side.metrics for number, side in enumerate(self.sides)}
         spending = [self.spent, *(name for name in self.shown[:1] if name in SPENDING)]
         failures = work.check_settings(
@@ -115,6 +119,7 @@ class Comparison:
         return {number: side.causes.with_cures(failures[number]) for number, side in enumerate(self.sides)}
 
     def _discarded_now(self) -> float:
+        """Return the share of tokens that the current setting throws away."""
         if self.spaces:
             return discarded_by(self.spaces[0].scenario, self.sides[0].engine)
         return work.share(self.sides[0].metrics, work.DISCARDS)
@@ -124,7 +129,8 @@ class Comparison:
         return self._failures[self._number(side)]
 
     def _number(self, side: Side) -> int:
-        return next(number for number, other in enumerate(self.sides) if other is side)
+        """Return a scenario's place in `sides`."""
+        return next(number for number, candidate in enumerate(self.sides) if candidate is side)
 
     @property
     def sound(self) -> list[Side]:
@@ -142,7 +148,10 @@ class Comparison:
     def failures(self) -> list[Failure]:
         """Why scenarios are left out, and whether the cheapest is only the end of a range."""
         cheapest = self.cheapest()
-        if cheapest is None or len(self.spaces) != 1 or len(self.leaders(self.spent, self.by_cost)) > 1:
+        if cheapest is None or len(self.spaces) != 1:
+            return self.left_out
+        is_tied = len(self.leaders(self.spent, self.by_cost)) > 1
+        if is_tied:
             return self.left_out
         (space,) = self.spaces
         return [*self.left_out, *check_ends(space, space.grid()[self._number(cheapest)])]
@@ -158,7 +167,8 @@ class Comparison:
     @property
     def by_cost(self) -> list[Side]:
         """The cheapest scenario and then its rivals. One that is cheaper only for its rare stalls is no rival."""
-        if (cheapest := self.cheapest()) is None:
+        cheapest = self.cheapest()
+        if cheapest is None:
             return []
         others = (side for side in self.sound if side is not cheapest)
         rivals = (side for side in others if self.spending(side) >= self.spending(cheapest))
@@ -171,7 +181,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
-        (baseline, *others), cheapest = self.sides, self.cheapest()
+        baseline, *others = self.sides
+        cheapest = self.cheapest()
         return {
             "engine": baseline.engine,
             "runs": baseline.scenario.runs,
@@ -179,7 +190,7 @@ class Comparison:
             "same_sessions": self.same_sessions,
             **caveats(self._billings),
             **as_keys(self.failures),
-            "cheapest": cheapest and cheapest.scenario.name,
+            "cheapest": cheapest.scenario.name if cheapest else None,
             "scenarios": [
                 {"name": side.scenario.name, **side.to_dict(), **as_keys(self.failures_of(side))}
                 for side in self.sides
@@ -188,17 +199,17 @@ class Comparison:
                 {
                     "name": side.scenario.name,
                     "against": baseline.scenario.name,
-                    "metrics": metrics.as_plain(found),
+                    "metrics": metrics.as_plain(estimates),
                 }
-                for side, found in zip(others, self.differences, strict=True)
+                for side, estimates in zip(others, self.differences, strict=True)
             ],
         }
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield a table row for each scenario, with its metrics and their differences from the baseline."""
         for side, differences in zip(self.sides, [{}, *self.differences], strict=True):
-            changes = {f"{name}_difference": estimate for name, estimate in differences.items()}
-            yield {"scenario": side.scenario.name, **metrics.as_row(side.metrics | changes)}
+            columns = {f"{name}_difference": estimate for name, estimate in differences.items()}
+            yield {"scenario": side.scenario.name, **metrics.as_row(side.metrics | columns)}
 
     def long_rows(self) -> Iterator[dict[str, Any]]:
         """Yield a table row for each scenario and metric, with its difference from the baseline."""
@@ -217,19 +228,22 @@ def check_count(scenarios: int) -> None:
 def sides_of(scenarios: Sequence[Scenario], compute: Compute) -> list[Side]:
     """Simulate several scenarios, all with the seed and the number of runs of the first."""
     check_count(len(scenarios))
-    first, names = scenarios[0], [each.name for each in scenarios]
-    # Pairing needs one seed and one number of runs.
-    paired = [
-        replace(
-            each,
-            seed=first.seed,
-            runs=first.runs,
-            name=each.name if names.count(each.name) == 1 else f"{each.name} ({number})",
-        )
-        for number, each in enumerate(scenarios, 1)
-    ]
-    subject = subject_of(first)
+    paired = _paired(scenarios)
+    subject = subject_of(scenarios[0])
     cells = subject.cells_of(paired)
-    side: Callable[..., Side] = TeamSide if subject is TEAMS else Simulation
-    found = zip(paired, cells, subject.run_all(cells, compute), strict=True)
-    return [side(scenario, compute.engine, cell, runs) for scenario, cell, runs in found]
+    make_side: Callable[..., Side] = TeamSide if subject is TEAMS else Simulation
+    simulated = zip(paired, cells, subject.run_all(cells, compute), strict=True)
+    return [make_side(scenario, compute.engine, cell, runs) for scenario, cell, runs in simulated]
+
+
+def _paired(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Give every scenario the first one's seed and number of runs, and number those that share a name."""
+    first = scenarios[0]
+    names = [scenario.name for scenario in scenarios]
+    paired = []
+    for number, scenario in enumerate(scenarios, 1):
+        name = scenario.name
+        if names.count(name) > 1:
+            name += f" ({number})"
+        paired.append(replace(scenario, seed=first.seed, runs=first.runs, name=name))
+    return paired

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
+Scenarios = Sequence[ScenarioLike] | Mapping[str, ScenarioLike] | Scenario | PathLike
+
 
 class CompareResult(Analysed[comparison.Comparison], Plottable, Reportable):
     """The result of `sim.compare`.
@@ -48,7 +50,7 @@ class CompareResult(Analysed[comparison.Comparison], Plottable, Reportable):
 
 
 def compare(
-    scenarios: Sequence[ScenarioLike] | Mapping[str, ScenarioLike] | Scenario | PathLike,
+    scenarios: Scenarios,
     vary: Vary = (),
     *,
     metrics: Iterable[str] = (),
@@ -61,37 +63,61 @@ def compare(
 ) -> CompareResult:
     """Simulate several scenarios with the same random numbers, and measure how each differs from the first.
 
-    A mapping gives the scenarios their names, and `vary` makes several out of each. One scenario with a `policy`
-    function and nothing to vary is compared with itself without the function. `metrics` are those to print and
-    draw, and the headline is about the first. One that throws far more away than the current setting is called
-    the cheapest only with `allow_discards`.
+    Args:
+        scenarios: Files, bundled names or loaded scenarios. A mapping gives them their names. One scenario with a
+            `policy` and nothing to `vary` is compared with itself without the function.
+        vary: Makes several scenarios out of each: a key with a list of its values, or with "a,b,c".
+        metrics: Those to print and draw. The headline is about the first.
+        allow_discards: Let a scenario be the cheapest though it throws far more away than the current setting.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> scenario = sim.load("workday", runs=4, turns=5)
+        >>> result = sim.compare(scenario, {"cache.ttl": ["5m", "1h"]}, engine="simpy")
+        >>> [side["name"] for side in result.to_dict()["scenarios"]]
+        ['cache.ttl=5m', 'cache.ttl=1h']
     """
-    function = giving(policy)
-    if isinstance(scenarios, Mapping):
-        loaded = [replace(load(source, function), name=name) for name, source in scenarios.items()]
-    else:
-        loaded = [
-            load(source, function)
-            for source in ([scenarios] if isinstance(scenarios, str | os.PathLike | Scenario) else scenarios)
-        ]
-    spaces = [space_of(each, vary, fixed=("runs", "seed")) for each in loaded] if vary else []
+    loaded = _load_all(scenarios, policy)
+    spaces = [space_of(scenario, vary, fixed=("runs", "seed")) for scenario in loaded] if vary else []
     if spaces:
         loaded = _variants(spaces)
-    elif len(loaded) == 1 and (named := loaded[0].policy_function):
+    elif len(loaded) == 1 and loaded[0].policy_function:
         without = load(loaded[0], {"policy_function": "off"})
-        loaded = [without, replace(loaded[0], name=f"{without.name} with {named.name}")]
+        name = f"{without.name} with {loaded[0].policy_function.name}"
+        loaded = [without, replace(loaded[0], name=name)]
     comparison.check_count(len(loaded))
     asked = metrics_named(metrics, loaded[0])
-    sides = comparison.sides_of(loaded, Compute(engine, jobs, scheduler, progress).able_to_run(*loaded))
-    return CompareResult(comparison.Comparison(sides, asked, spaces, allow_discards))
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(*loaded)
+    sides = comparison.sides_of(loaded, compute)
+    return CompareResult(
+        comparison.Comparison(sides, asked=asked, spaces=spaces, allows_discards=allow_discards)
+    )
+
+
+def _load_all(scenarios: Scenarios, policy: FunctionLike | None) -> list[Scenario]:
+    """Load one scenario, a list of them or a mapping of them by name, all with the same policy function."""
+    overrides = giving(policy)
+    if isinstance(scenarios, Mapping):
+        return [replace(load(source, overrides), name=name) for name, source in scenarios.items()]
+    if isinstance(scenarios, str | os.PathLike | Scenario):
+        return [load(scenarios, overrides)]
+    return [load(source, overrides) for source in scenarios]
 
 
 def _variants(spaces: list[Space]) -> list[Scenario]:
+    """Return the scenario at every point of some spaces, named for its values."""
     comparison.check_count(sum(len(space.grid()) for space in spaces))
-    return [
-        replace(
-            varied, name=(f"{varied.name}, " if len(spaces) > 1 else "") + name_of_point(space.named(point))
-        )
-        for space in spaces
-        for point, varied in zip(space.grid(), space.scenarios(space.grid()), strict=True)
-    ]
+    variants = []
+    for space in spaces:
+        points = space.grid()
+        for point, scenario in zip(points, space.scenarios(points), strict=True):
+            name = name_of_point(space.named(point))
+            if len(spaces) > 1:
+                name = f"{scenario.name}, {name}"
+            variants.append(replace(scenario, name=name))
+    return variants

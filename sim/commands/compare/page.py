@@ -49,120 +49,155 @@ TRADED = {
 MOST_IN_FULL = 3
 
 
-def page(found: Comparison) -> Page:
+def page(comparison: Comparison) -> Page:
     """Build the page: each scenario's metrics, and their differences from the first scenario's."""
-    first, subject, in_full = found.sides[0].scenario, found.subject, len(found.sides) <= MOST_IN_FULL
-    shown = found.shown
-    if in_full and not found.asked:
-        cost = SHOWN[subject].index("cost_usd")
-        shown = tuple(dict.fromkeys([*SHOWN[subject][:cost], found.spent, *SHOWN[subject][cost:]]))
-    if in_full:
-        shown = tuple(dict.fromkeys([*shown, *(work.METRIC_OF[failure.check] for failure in found.left_out)]))
+    first, subject = comparison.sides[0].scenario, comparison.subject
+    if len(comparison.sides) <= MOST_IN_FULL:
+        shown = _shown_in_full(comparison)
+        table = _by_metric(comparison, shown)
+    else:
+        shown = comparison.shown
+        table = _by_scenario(comparison)
     blocks: list[PageItem] = [
-        *_one_model(found),
-        _by_metric(found, shown) if in_full else _by_scenario(found),
+        *_one_model(comparison),
+        table,
         f"Each difference is from {first.name}, taken {subject.run} by {subject.run}. Figures are means with their "
         "95% intervals, and ~ marks a difference that may be only chance.",
+        *_notes(comparison, shown),
     ]
-    if not found.same_sessions:
-        what = "teams or their workloads" if subject is TEAMS else "workloads"
-        blocks.append(f"The {what} differ, so the sessions share only their random numbers.")
-    if unknown := [side for side in found.sides if lacks_a_figure(side.metrics, shown)]:
+    runs = text.plural(first.runs, f"simulated {subject.run}")
+    return Page(
+        f"{len(comparison.sides)} scenarios · {runs} each · seed {first.seed}", answer(comparison), blocks
+    )
+
+
+def _shown_in_full(comparison: Comparison) -> tuple[str, ...]:
+    """Return the metrics for a table of few scenarios, with those that say why any is left out."""
+    if comparison.asked:
+        names = list(comparison.shown)
+    else:
+        names = list(SHOWN[comparison.subject])
+        names.insert(names.index("cost_usd"), comparison.spent)
+    names += [work.METRIC_OF[failure.check] for failure in comparison.left_out]
+    return tuple(dict.fromkeys(names))
+
+
+def _notes(comparison: Comparison, shown: Sequence[str]) -> list[str]:
+    """Return the notes under the table: missing figures, work left undone, doubt and prices."""
+    sides = comparison.sides
+    notes = []
+    if not comparison.same_sessions:
+        what = "teams or their workloads" if comparison.subject is TEAMS else "workloads"
+        notes.append(f"The {what} differ, so the sessions share only their random numbers.")
+    if unknown := [side for side in sides if lacks_a_figure(side.metrics, shown)]:
         worst = min(unknown, key=lambda side: how_often(side.metrics))
-        blocks.append(
-            f"A dash means that there is no figure. With {worst.scenario.name}, {cure(worst.scenario, worst.metrics)}."
-        )
-    for side in found.sides:
+        why = cure(worst.scenario, worst.metrics)
+        notes.append(f"A dash means that there is no figure. With {worst.scenario.name}, {why}.")
+    for side in sides:
         if any(work.share(side.metrics, check) for check in work.LIMITS):
             trouble = work.troubles(side.metrics)
-            blocks.append(f"With {side.scenario.name}, {trouble}. `sim team` names the limit to raise.")
+            notes.append(f"With {side.scenario.name}, {trouble}. `sim team` names the limit to raise.")
         if work.stalled(side.metrics):
-            blocks += describe_causes(side.causes, f"With {side.scenario.name}")
-    blocks += how_to_allow(found.failures)
-    blocks += ask_for_runs(
-        [name for name in shown if any(side.metrics[name].needs_more_runs for side in found.sides)]
-    )
-    blocks += describe_period(first)
-    blocks += dict.fromkeys(describe_prices(side.scenario) for side in found.sides)
-    return Page(
-        f"{len(found.sides)} scenarios · "
-        f"{text.plural(first.runs, f'simulated {subject.run}')} each · seed {first.seed}",
-        answer(found),
-        blocks,
-    )
+            notes += describe_causes(side.causes, f"With {side.scenario.name}")
+    notes += how_to_allow(comparison.failures)
+    doubtful = [name for name in shown if any(side.metrics[name].needs_more_runs for side in sides)]
+    notes += ask_for_runs(doubtful)
+    notes += describe_period(sides[0].scenario)
+    notes += dict.fromkeys(describe_prices(side.scenario) for side in sides)
+    return notes
 
 
-def answer(found: Comparison) -> str:
+def answer(comparison: Comparison) -> str:
     """Return the headline: which scenario leads on cost, or on the first metric asked for, and which are left out."""
-    name = _main(found)
+    name = _main(comparison)
     if name in work.MEASURES_OF_FAILURE:
-        return _extremes(found, name, found.sides)
-    if name != found.spent:
-        return headline(_extremes(found, name, found.sound), found.left_out)
-    if not found.sound:
-        return headline("No scenario can be called the cheapest.", found.failures)
-    return headline(_cheapest(found), found.failures)
+        return _extremes(comparison, name, comparison.sides)
+    if name != comparison.spent:
+        return headline(_extremes(comparison, name, comparison.sound), comparison.left_out)
+    if not comparison.sound:
+        return headline("No scenario can be called the cheapest.", comparison.failures)
+    return headline(_cheapest(comparison), comparison.failures)
 
 
-def _cheapest(found: Comparison) -> str:
-    subject, name, ranked = found.subject, found.spent, found.by_cost
+def _cheapest(comparison: Comparison) -> str:
+    """Say which scenario is the cheapest and by how much, or which are tied, and what is traded for that."""
+    name, ranked = comparison.spent, comparison.by_cost
     cheapest = ranked[0]
-    among = ""
-    if len(ranked) < len(found.sound):
-        among = " once stalls are allowed for"
-    elif len(ranked) < len(found.sides):
-        among = " of those that do the work"
-    unit, tied = ALL_METRICS[name].unit, found.leaders(name, ranked)
+    unit = ALL_METRICS[name].unit
     least = "the cheapest" if name == "cost_usd" else "the lightest on tokens"
-    each = f"{text.amount(found.spending(cheapest), unit)}{' tokens' * (unit == 'tokens')} a {subject.run}"
+    if len(ranked) < len(comparison.sound):
+        least += " once stalls are allowed for"
+    elif len(ranked) < len(comparison.sides):
+        least += " of those that do the work"
+    spending = text.amount(comparison.spending(cheapest), unit)
+    if unit == "tokens":
+        spending += " tokens"
+    spending += f" a {comparison.subject.run}"
+
+    tied = comparison.leaders(name, ranked)
     if len(tied) > 1:
-        said = f"No scenario is clearly {least}{among}: {_tie(found, name, tied, each)}."
+        said = f"No scenario is clearly {least}: {_tie(comparison, name, tied, spending)}"
     else:
-        said = f"{cheapest.scenario.name} is {least}{among}, at {each}"
+        said = f"{cheapest.scenario.name} is {least}, at {spending}"
         if trouble := work.troubles(cheapest.metrics):
             said += f", though {trouble}"
         if len(ranked) > 1:
-            gap = text.amount(found.difference(name, ranked[1], cheapest).mean, unit)
-            said += f". That is {gap} less than {ranked[1].scenario.name}"
-        said += "."
-    best, *level = found.leaders(subject.traded, _ranked(found.sound, subject.traded, -subject.traded_sign))
-    if level or found.asked or len(found.sound) == 1:
-        return said
+            runner_up = ranked[1]
+            gap = text.amount(comparison.difference(name, runner_up, cheapest).mean, unit)
+            said += f". That is {gap} less than {runner_up.scenario.name}"
+    return " ".join([f"{said}.", *_best_on_the_trade(comparison, tied)])
+
+
+def _best_on_the_trade(comparison: Comparison, cheapest: list[Side]) -> list[str]:
+    """Name the scenario that is best on what is set against cost, if one clearly is."""
+    subject = comparison.subject
+    ranked = _ranked(comparison.sound, subject.traded, -subject.traded_sign)
+    best, *as_good = comparison.leaders(subject.traded, ranked)
+    if as_good or comparison.asked or len(comparison.sound) == 1:
+        return []
+    who = best.scenario.name
+    if cheapest == [best]:
+        who += " also"
     amount = text.amount(best.metrics[subject.traded].mean, "tokens")
-    return f"{said} {best.scenario.name}{' also' * (tied == [best])} {TRADED[subject].format(amount)}."
+    return [f"{who} {TRADED[subject].format(amount)}."]
 
 
-def _one_model(found: Comparison) -> list[str]:
-    """Keep a comparison of presets from being read as one of products and their prices."""
-    scenarios = [side.scenario for side in found.sides]
-    if len({each.policy.preset for each in scenarios}) == 1 or len({each.model for each in scenarios}) > 1:
+def _one_model(comparison: Comparison) -> list[str]:
+    """Return a note that all the presets use one model, lest they be read as products with their prices."""
+    presets = {side.scenario.policy.preset for side in comparison.sides}
+    models = {side.scenario.model for side in comparison.sides}
+    if len(presets) == 1 or len(models) > 1:
         return []
     return [
-        f"All use the model {scenarios[0].model}. This compares their rules for making room, "
+        f"All use the model {models.pop()}. This compares their rules for making room, "
         "not the products or their prices."
     ]
 
 
-def _main(found: Comparison) -> str:
-    return found.shown[0] if found.asked else found.spent
+def _main(comparison: Comparison) -> str:
+    """Return the metric that the headline is about."""
+    return comparison.shown[0] if comparison.asked else comparison.spent
 
 
 def _ranked(sides: Sequence[Side], name: str, sign: int) -> list[Side]:
+    """Sort scenarios by a metric: from the lowest if `sign` is 1, and from the highest if it is -1."""
     return sorted(sides, key=lambda side: sign * (side.metrics[name].mean or 0))
 
 
 def _names(sides: Sequence[Side]) -> str:
+    """List the names of some scenarios, with semicolons if a name has a comma."""
     names = [side.scenario.name for side in sides]
     return "; ".join(names) if any("," in name for name in names) else text.listed(names)
 
 
-def _tie(found: Comparison, name: str, tied: Sequence[Side], amount: str) -> str:
-    if all(change(found.difference(name, side, tied[0]), "count") == "same" for side in tied[1:]):
+def _tie(comparison: Comparison, name: str, tied: Sequence[Side], amount: str) -> str:
+    """Say in a clause that some scenarios cannot be told apart on a metric."""
+    if all(change(comparison.difference(name, side, tied[0]), "count") == "same" for side in tied[1:]):
         return f"{_names(tied)} are the same, at {amount}"
     return f"{_names(tied)} differ by no more than chance, at about {amount}. More --runs may tell them apart"
 
 
-def _extremes(found: Comparison, name: str, sides: Sequence[Side]) -> str:
+def _extremes(comparison: Comparison, name: str, sides: Sequence[Side]) -> str:
     """Name the lowest and the highest of some scenarios, as either may be the better one."""
     unit = ALL_METRICS[name].unit
     known = [side for side in sides if side.metrics[name].mean is not None]
@@ -170,10 +205,13 @@ def _extremes(found: Comparison, name: str, sides: Sequence[Side]) -> str:
     no_figure = f" There is no figure for {_names(unknown)}." if unknown else ""
     if len(known) < 2:
         return f"{capital(quoted(name))} cannot be compared.{no_figure}"
-    lowest, highest = (found.leaders(name, _ranked(known, name, sign)) for sign in (1, -1))
-    low, high = (text.amount(sides[0].metrics[name].mean, unit) for sides in (lowest, highest))
+    lowest = comparison.leaders(name, _ranked(known, name, 1))
+    highest = comparison.leaders(name, _ranked(known, name, -1))
+    low = text.amount(lowest[0].metrics[name].mean, unit)
+    high = text.amount(highest[0].metrics[name].mean, unit)
     if any(side in highest for side in lowest):
-        said = f"No scenario clearly leads on {quoted(name)}: {_tie(found, name, max(lowest, highest, key=len), low)}"
+        tied = max(lowest, highest, key=len)
+        said = f"No scenario clearly leads on {quoted(name)}: {_tie(comparison, name, tied, low)}"
     else:
         said = (
             f"{capital(quoted(name))} is lowest with {_names(lowest)}, at {low}, "
@@ -182,32 +220,32 @@ def _extremes(found: Comparison, name: str, sides: Sequence[Side]) -> str:
     return f"{said}.{no_figure}"
 
 
-def _difference(found: Comparison, side: int, name: str) -> str:
-    return change_or_chance(found.differences[side - 1][name], ALL_METRICS[name].unit) if side else ""
+def _difference(comparison: Comparison, index: int, name: str) -> str:
+    """Format how a scenario differs from the first on a metric. The first has a blank."""
+    if index == 0:
+        return ""
+    return change_or_chance(comparison.differences[index - 1][name], ALL_METRICS[name].unit)
 
 
-def _by_metric(found: Comparison, shown: Sequence[str]) -> Table:
+def _by_metric(comparison: Comparison, shown: Sequence[str]) -> Table:
+    """Return a table with a section for each metric, which suits a few scenarios."""
     rows = []
     for name in shown:
-        label, unit, _ = ALL_METRICS[name]
-        rows.append([label])
-        for index, side in enumerate(found.sides):
-            rows.append(
-                [side.scenario.name, with_interval(side.metrics[name], unit), _difference(found, index, name)]
-            )
+        metric = ALL_METRICS[name]
+        rows.append([metric.label])
+        for index, side in enumerate(comparison.sides):
+            mean = with_interval(side.metrics[name], metric.unit)
+            rows.append([side.scenario.name, mean, _difference(comparison, index, name)])
     return Table(("", "mean", "difference"), rows)
 
 
-def _by_scenario(found: Comparison) -> Table:
-    rows = [
-        [
-            side.scenario.name,
-            *(stacked(with_interval(side.metrics[name], ALL_METRICS[name].unit)) for name in found.shown),
-            stacked(_difference(found, index, _main(found))),
-        ]
-        for index, side in enumerate(found.sides)
-    ]
-    return Table(
-        ("", *(heading(name, 11) for name in found.shown), f"Difference in\n{heading(_main(found)).lower()}"),
-        rows,
-    )
+def _by_scenario(comparison: Comparison) -> Table:
+    """Return a table with a row for each scenario, which suits many of them."""
+    main = _main(comparison)
+    rows = []
+    for index, side in enumerate(comparison.sides):
+        figures = [with_interval(side.metrics[name], ALL_METRICS[name].unit) for name in comparison.shown]
+        figures.append(_difference(comparison, index, main))
+        rows.append([side.scenario.name, *map(stacked, figures)])
+    headings = [heading(name, width=11) for name in comparison.shown]
+    return Table(("", *headings, f"Difference in\n{heading(main).lower()}"), rows)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from sim.commands.run import page as pages
 from sim.commands.run import requests
+from sim.commands.run.verdicts import judge
 from sim.commands.run.verdicts_page import with_verdicts
-from sim.experiments.goal import Limit, check_priced, limits_of
-from sim.experiments.verdicts import judge
+from sim.experiments.requirements import Limit, check_priced, limits_of
 from sim.files import PathLike
 from sim.page.export import Columns, check_table, columns_of, frame_of, write_table
 from sim.page.parts import Page
@@ -58,7 +58,7 @@ class RunResult(Plottable, Reportable):
         """
         if self._verdicts and self._failures:
             return False
-        return all(each.finding == "holds" for each in self._verdicts)
+        return all(verdict.finding == "holds" for verdict in self._verdicts)
 
     def requests(self) -> "pd.DataFrame":
         """Return a DataFrame of every request of every run, with its tokens and its cost.
@@ -94,12 +94,11 @@ class RunResult(Plottable, Reportable):
         return columns_of(event._asdict() for event in self._run.events)
 
     def _document(self) -> dict[str, Any]:
-        verdicts = [each.to_dict() for each in self._verdicts]
-        return (
-            self._run.to_dict()
-            | as_keys(self._failures)
-            | ({"verdicts": verdicts, "meets_limits": self.meets_limits} if verdicts else {})
-        )
+        document = self._run.to_dict() | as_keys(self._failures)
+        if self._verdicts:
+            document["verdicts"] = [verdict.to_dict() for verdict in self._verdicts]
+            document["meets_limits"] = self.meets_limits
+        return document
 
     def _columns(self) -> Columns:
         return self._run.columns()
@@ -135,10 +134,24 @@ def run(
 ) -> RunResult:
     """Simulate a scenario many times, to see when it compacts, what it costs and forgets, and whether it stalls.
 
-    `require` lists limits to check, such as `overflow_rate<=1%`; the result's `meets_limits` says if they hold.
-    `policy` is a function of your own, or a Python file that has one, to ask before each request.
+    Args:
+        scenario: A file, a bundled name, a mapping, or what `sim.load` returned.
+        require: Limits to check, such as "overflow_rate<=1%". The result's `meets_limits` says if they hold.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> result = sim.run(sim.load("heavy_coding", runs=4, turns=5), require=["cost_usd<=1000"])
+        >>> result.metrics["compactions"].mean, result.meets_limits
+        (0.0, True)
     """
-    loaded, limits = load(scenario, giving(policy)), limits_of(require)
+    loaded = load(scenario, giving(policy))
+    limits = limits_of(require)
     check_priced(limits, derived.billings(loaded))
-    (simulation,) = simulate([loaded], Compute(engine, jobs, scheduler, progress).able_to_run(loaded))
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    (simulation,) = simulate([loaded], compute)
     return RunResult(simulation, limits)

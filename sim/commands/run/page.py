@@ -1,6 +1,6 @@
 """The page of `sim run`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sim import text
 from sim.experiments.unmeasured import cure
@@ -23,15 +23,19 @@ from sim.results.metrics import METRICS
 from sim.results.simulation import Simulation
 from sim.results.statistics import Estimate
 
+KINDS = (
+    "memory_compactions",
+    "summary_compactions",
+    "manual_compactions",
+    "reactive_compactions",
+    "idle_compactions",
+)
+"""The kinds of compaction, which the table indents under their total."""
 SECTIONS = {
     "How often it compacts": ("first_compaction_turns", "cycle_turns", "residual_tokens"),
     "In each session": (
         "compactions",
-        "memory_compactions",
-        "summary_compactions",
-        "manual_compactions",
-        "reactive_compactions",
-        "idle_compactions",
+        *KINDS,
         "mid_turn_compactions",
         "microcompactions",
         "snips",
@@ -63,7 +67,6 @@ SECTIONS = {
     ),
 }
 SHOWN_AT_ZERO = {*SECTIONS["How often it compacts"], *SECTIONS["Risk"], "compactions", "cost_usd"}
-KINDS = SECTIONS["In each session"][1:6]
 
 
 def page(run: Simulation) -> Page:
@@ -78,46 +81,63 @@ def page(run: Simulation) -> Page:
             continue
         rows.append([heading])
         for name in names:
-            (label, unit, _), estimate = METRICS[name], run.metrics[name]
-            if name in ("total_tokens", "cost_usd") and name != run.spent:
-                continue
-            if estimate.mean or name in SHOWN_AT_ZERO:
-                shown[name] = estimate
-                rows.append(
-                    [
-                        f"  {label}" if name in KINDS else label,
-                        text.amount(estimate.mean, unit),
-                        text.span(estimate.low, estimate.high, unit),
-                        text.amount(formula[name], unit) if name in formula else "",
-                    ]
-                )
+            if _is_shown(run, name):
+                shown[name] = run.metrics[name]
+                rows.append(_row(name, run.metrics[name], formula))
     blocks: list[PageItem] = [
         describe_lines(run.scenario),
         Table(("", "mean", "95% interval", "by formula"), rows),
+        *notes(run, in_doubt(shown)),
     ]
-    return Page(describe(run.scenario), answer(run), [*blocks, *notes(run, in_doubt(shown))])
+    return Page(describe(run.scenario), answer(run), blocks)
+
+
+def _is_shown(run: Simulation, name: str) -> bool:
+    """Say whether a metric has a row. Spending has one, in dollars or in tokens, and most zeros have none."""
+    if name in ("total_tokens", "cost_usd") and name != run.spent:
+        return False
+    return bool(run.metrics[name].mean) or name in SHOWN_AT_ZERO
+
+
+def _row(name: str, estimate: Estimate, formula: Mapping[str, float | None]) -> list[str]:
+    """Return a metric's row of the table."""
+    metric = METRICS[name]
+    return [
+        f"  {metric.label}" if name in KINDS else metric.label,
+        text.amount(estimate.mean, metric.unit),
+        text.span(estimate.low, estimate.high, metric.unit),
+        text.amount(formula[name], metric.unit) if name in formula else "",
+    ]
 
 
 def answer(run: Simulation) -> str:
     """Return the headline: when a session compacts, and what it costs or how many stall."""
-    first, cycle = run.metrics["first_compaction_turns"].mean, run.metrics["cycle_turns"].mean
-    if first is not None:
-        again = f", {again_after(cycle)}" if cycle else ""
-        said = f"A session first compacts after {whole_turns(first)}{again}."
-    elif run.never_compacted == 1:
-        made_room = any(run.metrics[name].mean for name in ("microcompactions", "snips", "collapses"))
-        said = (
-            "No session compacts, as room is made in smaller steps." if made_room else "No session compacts."
-        )
-    else:
-        said = f"{text.percent(run.never_compacted)} of sessions end before they compact."
-    failures, cost = run.failures(), run.metrics["cost_usd"].mean
-    if failures:
-        at_least = f" The work of a session costs more than {text.dollars(cost)}." if cost else ""
-        return headline(said, failures) + ("" if withheld(failures) else at_least)
+    said = _cadence(run)
+    cost = run.metrics["cost_usd"].mean
+    if failures := run.failures():
+        said = headline(said, failures)
+        if cost and not withheld(failures):
+            said += f" The work of a session costs more than {text.dollars(cost)}."
+        return said
     if cost:
         said += f" The mean cost of a session is {text.dollars(cost)}."
-    return f"{said} {rare}." if (rare := troubles(run.metrics)) else said
+    if rare := troubles(run.metrics):
+        said += f" {rare}."
+    return said
+
+
+def _cadence(run: Simulation) -> str:
+    """Say when a session first compacts and how often after that, or that it does not."""
+    first = run.metrics["first_compaction_turns"].mean
+    cycle = run.metrics["cycle_turns"].mean
+    if first is not None:
+        again = f", {again_after(cycle)}" if cycle else ""
+        return f"A session first compacts after {whole_turns(first)}{again}."
+    if run.never_compacted != 1:
+        return f"{text.percent(run.never_compacted)} of sessions end before they compact."
+    if any(run.metrics[name].mean for name in ("microcompactions", "snips", "collapses")):
+        return "No session compacts, as room is made in smaller steps."
+    return "No session compacts."
 
 
 def notes(run: Simulation, doubtful: Sequence[str]) -> list[str]:
@@ -144,12 +164,13 @@ def notes(run: Simulation, doubtful: Sequence[str]) -> list[str]:
 
 
 def _about_the_formula(run: Simulation) -> str:
-    left_out = {
-        "chance": True,
-        "the room that clearing and cutting make": run.formula.is_put_off,
-        "the policy function": run.scenario.policy_function,
-    }
+    """Say what the formula is, and what it leaves out of this scenario."""
+    left_out = ["chance"]
+    if run.formula.is_put_off:
+        left_out.append("the room that clearing and cutting make")
+    if run.scenario.policy_function:
+        left_out.append("the policy function")
     return (
         "The formula is a check by arithmetic: the free room, divided by what a turn adds. "
-        f"It leaves out {text.listed([what for what, applies in left_out.items() if applies])}."
+        f"It leaves out {text.listed(left_out)}."
     )

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sim import text
+from sim.commands.run.verdicts import Verdict
 from sim.experiments.subject import ALL_METRICS
 from sim.experiments.unmeasured import cure
-from sim.experiments.verdicts import Verdict
 from sim.page.parts import Page
+from sim.phrases.close_calls import how_to_tell
 from sim.phrases.experiments import quoted
-from sim.phrases.verdicts import how_to_tell
 from sim.results.checks.failure import Failure
 from sim.results.checks.work import LABELS, METRIC_OF, RARE
 from sim.results.simulation import Simulation
@@ -29,13 +29,13 @@ def with_verdicts(
     if not verdicts:
         return page
     unmet = [
-        f"{each.limit} {FINDINGS[each.finding]}"
-        for each in verdicts
-        if each.finding not in ("holds", "withheld")
+        f"{verdict.limit} {FINDINGS[verdict.finding]}"
+        for verdict in verdicts
+        if verdict.finding not in ("holds", "withheld")
     ]
     unmet += [f"over {text.percent(RARE)} of {LABELS[failure.check]}" for failure in failures]
     check = f"The check does not pass, as {text.listed(unmet)}." if unmet else "The check passes."
-    said = [sentence(each, run) for each in verdicts]
+    said = [sentence(verdict, run) for verdict in verdicts]
     said += [
         f"To accept that some {LABELS[failure.check]}, say how many, as in --require '{METRIC_OF[failure.check]}<=5%'."
         for failure in failures
@@ -45,8 +45,10 @@ def with_verdicts(
 
 def sentence(verdict: Verdict, run: Simulation) -> str:
     """Say whether a limit holds and why, and what to do if that cannot be told."""
-    limit, (mean, low, high) = verdict.limit, verdict.estimate.widened()[:3]
-    unit, said = ALL_METRICS[limit.metric].unit, f"The limit {limit} {FINDINGS[verdict.finding]}"
+    limit, estimate = verdict.limit, verdict.estimate.widened()
+    mean, low, high = estimate.mean, estimate.low, estimate.high
+    unit = ALL_METRICS[limit.metric].unit
+    said = f"The limit {limit} {FINDINGS[verdict.finding]}"
     if mean is None:
         return f"{said}: {quoted(limit.metric)} has no figure, because {cure(run.scenario, run.metrics)}."
     said += f": {quoted(limit.metric)} has a mean of {text.amount(mean, unit)}"

@@ -16,12 +16,17 @@ SOURCES = {"doc": "its own docs", "told": "a third party"}
 
 
 def load(source: ScenarioLike = None, overrides: Overrides = (), **keys: Any) -> Scenario:
-    """Load a scenario from a file, a bundled name, a mapping or another scenario, and fill in its defaults.
+    """Load a scenario, and fill in its defaults.
 
-    `overrides` has dotted keys, and `keys` is short for the top-level ones.
+    Args:
+        source: A file, a bundled name, a mapping or another scenario. With none, it is the defaults alone.
+        overrides: Values to lay over it, by dotted key.
+        **keys: Short for overrides of the top-level keys.
 
-    >>> load("heavy_coding", {"policy.autocompact_buffer": "20K"}, window="200K").window
-    200000
+    Example:
+        >>> import sim
+        >>> sim.load("heavy_coding", {"policy.autocompact_buffer": "20K"}, window="200K").window
+        200000
     """
     return loading.load(source, [*loading.listed(overrides), *keys.items()])
 
@@ -43,6 +48,7 @@ class Catalogue(Result):
         return files[name.lower()].read_text(encoding="utf-8")
 
     def _entries(self, kind: str) -> list[dict[str, str]]:
+        """Return the name and the purpose of everything of one of the `KINDS`."""
         if kind == "limit_preset":
             return [
                 {"name": name, "about": f"{preset.about} From {SOURCES[preset.mark]}, on {preset.checked}."}
@@ -59,14 +65,10 @@ class Catalogue(Result):
         return columns_of({"kind": kind, **entry} for kind in KINDS for entry in self._entries(kind))
 
     def _page(self) -> Page:
-        tables = [
-            Table(
-                (kind.replace("_", " "), ""),
-                [list(entry.values()) for entry in self._entries(kind)],
-                labels=2,
-            )
-            for kind in KINDS
-        ]
+        tables = []
+        for kind in KINDS:
+            rows = [[entry["name"], entry["about"]] for entry in self._entries(kind)]
+            tables.append(Table((kind.replace("_", " "), ""), rows, labels=2))
         how = (
             "A scenario describes some work: try one with `sim run NAME`, or copy it with `sim scenarios NAME > "
             "mine.yaml`. A preset is a harness's rules, for --set policy.preset=NAME, and a limit preset is a "
@@ -76,5 +78,11 @@ class Catalogue(Result):
 
 
 def scenarios() -> Catalogue:
-    """Return the catalogue of the scenarios and presets that come with the package."""
+    """Return the catalogue of the scenarios and presets that come with the package.
+
+    Example:
+        >>> import sim
+        >>> "workday" in [entry["name"] for entry in sim.scenarios().to_dict()["scenarios"]]
+        True
+    """
     return Catalogue()

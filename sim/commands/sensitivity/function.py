@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sim.commands.sensitivity import indices as sobol
+from sim.commands.sensitivity import indices
 from sim.commands.sensitivity import page as sensitivity_page
+from sim.commands.sensitivity.constants import policy_constants
 from sim.experiments.chosen_metrics import measurable
 from sim.experiments.subject import subject_of
 from sim.experiments.vary import Vary, space_of
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 RUNS_A_SENSITIVITY_POINT = 32
 
 
-class SensitivityResult(Analysed[sobol.Sensitivity], Plottable):
+class SensitivityResult(Analysed[indices.Sensitivity], Plottable):
     """The result of `sim.sensitivity`.
 
     Its table has a row of Sobol indices for each key, the most important first.
@@ -61,14 +62,32 @@ def sensitivity(
 ) -> SensitivityResult:
     """Rank the keys in `vary` by how much of a metric's variance each explains.
 
-    With nothing to `vary`, every constant of the policy goes 50% either way. There are samples × (keys + 2)
-    points, so each has at most 32 runs unless `runs` says otherwise.
+    Args:
+        scenario: A file, a bundled name, a mapping, or what `sim.load` returned.
+        vary: Each key with its values, or with "LOW:HIGH". With none, every number of the policy goes 50% either way.
+        metric: The result to explain.
+        samples: How many random settings to start from, a power of two. It tries samples × (keys + 2) in all.
+        runs: The runs at each setting. By default they are the scenario's, but at most 32.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> scenario = sim.load("heavy_coding", turns=3)
+        >>> vary = {"window": "900K:1M", "base": "10K:60K"}
+        >>> result = sim.sensitivity(scenario, vary, samples=8, runs=1, engine="simpy")
+        >>> list(result.to_dict()["indices"])  # so short a session never fills the window
+        ['base', 'window']
     """
     loaded = load(scenario, giving(policy))
-    loaded = load(loaded, {"runs": min(loaded.runs, RUNS_A_SENSITIVITY_POINT) if runs is None else runs})
+    if runs is None:
+        runs = min(loaded.runs, RUNS_A_SENSITIVITY_POINT)
+    loaded = load(loaded, {"runs": runs})
     name = subject_of(loaded).metric_named(metric, "--metric")
-    space = space_of(loaded, vary or sobol.policy_constants(loaded), fixed=("runs", "seed"))
+    space = space_of(loaded, vary or policy_constants(loaded), fixed=("runs", "seed"))
     name = measurable(name, space)
-    return SensitivityResult(
-        sobol.analyse(space, name, samples, Compute(engine, jobs, scheduler, progress).able_to_run(loaded))
-    )
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    return SensitivityResult(indices.analyse(space, name, samples, compute))

@@ -1,7 +1,7 @@
 """The function `sim.sweep`, and its result."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sim.commands.sweep import page as sweep_page
@@ -73,29 +73,54 @@ def sweep(
 ) -> SweepResult:
     """Simulate a scenario at every combination of the values in `vary`.
 
-    `metrics` are those to print and draw. The table at `checkpoint` is kept up to date as they finish.
-    A setting that throws far more away than the current one counts as a saving only with `allow_discards`.
+    Args:
+        scenario: A file, a bundled name, a mapping, or what `sim.load` returned.
+        vary: Each key with a list of its values, or with "a,b,c", "LOW:HIGH" or "LOW:HIGH:COUNT".
+        metrics: Those to print and draw.
+        allow_discards: Count a setting as a saving though it throws far more away than the current one.
+        checkpoint: A file in which to keep the table up to date as settings finish.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> scenario = sim.load("workday", runs=2, turns=5)
+        >>> result = sim.sweep(scenario, {"window": "200K:400K:3"}, engine="simpy")
+        >>> [cell["values"]["window"] for cell in result.to_dict()["cells"]]
+        [200000, 300000, 400000]
     """
     loaded = load(scenario, giving(policy))
     subject = subject_of(loaded)
     shown = metrics_named(metrics, loaded)
     if checkpoint:
         check_table(checkpoint)
-    next_save = 0.0
-
-    def save(found: sweeping.Sweep) -> None:
-        nonlocal next_save
-        began = time.monotonic()
-        if checkpoint and (began > next_save or found.complete):
-            try:
-                SweepResult(found).save_table(checkpoint)
-            except InputError as error:  # a full disk must not cost the cells
-                warn(f"{error}; the sweep goes on")
-            next_save = began + max(SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - began))
-
     space = space_of(loaded, vary)
     if "cost_usd" in shown:
         shown = list(dict.fromkeys([*shown, spent(space.billings)]))
-    shown = shown or subject.headline(spent(space.billings))
+    if not shown:
+        shown = subject.headline(spent(space.billings))
     compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    save = _saver(checkpoint)
     return SweepResult(sweeping.sweep(space, shown, compute, save, allows_discards=allow_discards))
+
+
+def _saver(checkpoint: PathLike | None) -> Callable[[sweeping.Sweep], None]:
+    """Return a function that saves a sweep's table so far, seldom enough to take about a tenth of the time."""
+    next_save = 0.0
+
+    def save(so_far: sweeping.Sweep) -> None:
+        nonlocal next_save
+        began = time.monotonic()
+        is_due = began > next_save or so_far.complete
+        if not checkpoint or not is_due:
+            return
+        try:
+            SweepResult(so_far).save_table(checkpoint)
+        except InputError as error:  # a full disk must not cost the cells
+            warn(f"{error}; the sweep goes on")
+        next_save = began + max(SECONDS_BETWEEN_SAVES, 10 * (time.monotonic() - began))
+
+    return save

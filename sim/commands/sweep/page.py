@@ -27,54 +27,79 @@ from sim.results.checks.failure import withheld
 MOST_ROWS = 60
 
 
-def page(found: Sweep) -> Page:
+def page(sweep: Sweep) -> Page:
     """Build the page: a row for each setting, with the metrics to show and the shares of any work left undone."""
-    keys, cells = found.space.keys, found.cells
-    checks = [check for check in work.STALLS if any(work.share(cell, check) for cell in cells.values())]
-    checks += [failure.check for failure in found.failures]
-    names = list(dict.fromkeys([*found.shown, *(work.METRIC_OF[check] for check in checks)]))
-    columns = [heading(name) for name in names]
-    rows = [
-        [*map(shown, keys, point), *(with_interval(cell[name], ALL_METRICS[name].unit) for name in names)]
-        for point, cell in list(cells.items())[:MOST_ROWS]
-    ]
-    blocks: list[PageItem] = [Table([*map(_key_heading, keys), *columns], rows, len(keys))]
+    cells = sweep.cells
+    names = _columns(sweep)
+    blocks: list[PageItem] = [_table(sweep, names)]
     if len(cells) > MOST_ROWS:
         blocks.append(
             f"These are the first {MOST_ROWS} of {len(cells):,} settings; --out and --json give them all."
         )
-    if not found.complete:
-        blocks.append(f"Interrupted: {len(cells):,} of {len(found.points):,} settings were finished.")
-    if unknown := [point for point, cell in cells.items() if lacks_a_figure(cell, names)]:
-        # One at which sessions stall is explained below.
-        point = min(unknown, key=lambda each: (bool(found.failures_at[each]), how_often(cells[each])))
-        why = cure(found.space.scenarios([point])[0], cells[point], keys)
-        blocks.append(f"A dash means that there is no figure. At {_where(found, [point])}, {why}.")
-    if worst := found.most_stalling:
-        most = ", where most do" if sum(work.stalled(cell) > 0 for cell in cells.values()) > 1 else ""
-        blocks += describe_causes(found.causes, f"At {_where(found, [worst])}{most}")
-    if any(failure.check in work.LIMITS for failure in found.failures):
+    if not sweep.complete:
+        blocks.append(f"Interrupted: {len(cells):,} of {len(sweep.points):,} settings were finished.")
+    blocks += _why_a_dash(sweep, names)
+    if worst := sweep.most_stalling:
+        stalling = [cell for cell in cells.values() if work.stalled(cell) > 0]
+        most = ", where most do" if len(stalling) > 1 else ""
+        blocks += describe_causes(sweep.causes, f"At {_where(sweep, [worst])}{most}")
+    if any(failure.check in work.LIMITS for failure in sweep.failures):
         blocks.append("`sim team` names the limit to raise.")
-    blocks += how_to_allow(found.failures)
+    blocks += how_to_allow(sweep.failures)
     blocks += ask_for_runs(
         [name for name in names if any(cell[name].needs_more_runs for cell in cells.values())]
     )
     notes = [
         "Figures are means with their 95% intervals.",
-        *describe_period(found.space.scenario),
-        describe_varied_prices(found.space),
+        *describe_period(sweep.space.scenario),
+        describe_varied_prices(sweep.space),
     ]
     blocks.append(" ".join(notes).strip())
-    return Page(describe_experiment(found.space), answer(found), blocks)
+    return Page(describe_experiment(sweep.space), answer(sweep), blocks)
 
 
-def _first_that_moves(found: Sweep) -> str:
-    known = [name for name in found.shown if _means(found, name)] or found.shown
-    return next((name for name in known if len(set(_means(found, name).values())) > 1), known[0])
+def _columns(sweep: Sweep) -> list[str]:
+    """Return the metrics of the table: those to show, and then those that measure any work left undone."""
+    cells = sweep.cells.values()
+    checks = [check for check in work.STALLS if any(work.share(cell, check) for cell in cells)]
+    checks += [failure.check for failure in sweep.failures]
+    return list(dict.fromkeys([*sweep.shown, *(work.METRIC_OF[check] for check in checks)]))
+
+
+def _table(sweep: Sweep, names: Sequence[str]) -> Table:
+    """Return a row for each of the first settings, with its values and these metrics."""
+    keys = sweep.space.keys
+    rows = []
+    for point, cell in list(sweep.cells.items())[:MOST_ROWS]:
+        figures = [with_interval(cell[name], ALL_METRICS[name].unit) for name in names]
+        rows.append([*map(shown, keys, point), *figures])
+    return Table([*map(_key_heading, keys), *map(heading, names)], rows, labels=len(keys))
+
+
+def _why_a_dash(sweep: Sweep, names: Sequence[str]) -> list[str]:
+    """Return a note on why a figure is missing, if one is."""
+    cells = sweep.cells
+    unknown = [point for point, cell in cells.items() if lacks_a_figure(cell, names)]
+    if not unknown:
+        return []
+    # A setting at which sessions stall has a note of its own, so prefer another.
+    sound = [point for point in unknown if not sweep.failures_at[point]]
+    worst = min(sound or unknown, key=lambda point: how_often(cells[point]))
+    why = cure(sweep.space.scenarios([worst])[0], cells[worst], sweep.space.keys)
+    return [f"A dash means that there is no figure. At {_where(sweep, [worst])}, {why}."]
+
+
+def _first_that_moves(sweep: Sweep) -> str:
+    """Return the metric for the headline: the first that differs between settings, or else that has a figure."""
+    known = [name for name in sweep.shown if _means(sweep, name)]
+    for name in known:
+        if len(set(_means(sweep, name).values())) > 1:
+            return name
+    return known[0] if known else sweep.shown[0]
 
 
 def _key_heading(key: str) -> str:
-    """Broken at dots and underscores, before a narrow table breaks it in mid-word."""
+    """Break a key into lines at dots and underscores, before a narrow table breaks it in mid-word."""
     lines = [""]
     for word in re.findall(r"[^._]+[._]*", key):
         if lines[-1] and len(lines[-1] + word) > WIDEST_HEADING:
@@ -83,56 +108,60 @@ def _key_heading(key: str) -> str:
     return "\n".join(lines)
 
 
-def _means(found: Sweep, name: str) -> dict[Point, float]:
-    """The figures that a headline may use: those of the settings that pass the checks."""
-    return {
-        point: mean
-        for point, cell in found.cells.items()
-        if (mean := cell[name].mean) is not None
-        and (name in work.MEASURES_OF_FAILURE or not found.failures_at[point])
-    }
+def _means(sweep: Sweep, name: str) -> dict[Point, float]:
+    """Return the figures that a headline may use: those of the settings that pass the checks."""
+    means = {}
+    for point, cell in sweep.cells.items():
+        mean = cell[name].mean
+        counts = name in work.MEASURES_OF_FAILURE or not sweep.failures_at[point]
+        if mean is not None and counts:
+            means[point] = mean
+    return means
 
 
-def _where(found: Sweep, points: Sequence[Point]) -> str:
+def _where(sweep: Sweep, points: Sequence[Point]) -> str:
+    """Name one setting by its values, or several by their number."""
     if len(points) == 1:
-        return assignments(found.space.named(points[0]))
-    if len(points) == len(found.points):
+        return assignments(sweep.space.named(points[0]))
+    if len(points) == len(sweep.points):
         return "every setting"
-    return f"{len(points):,} of the {len(found.points):,} settings"
+    return f"{len(points):,} of the {len(sweep.points):,} settings"
 
 
-def answer(found: Sweep) -> str:
+def answer(sweep: Sweep) -> str:
     """Return the headline: the lowest and the highest value of a metric, and the settings that it leaves out."""
-    name = _first_that_moves(found)
+    name = _first_that_moves(sweep)
     if name in work.MEASURES_OF_FAILURE:
-        said = _span(found, name)
-    elif withheld(found.failures):
-        said = headline("No setting does the work, so none can be called the cheapest.", found.failures)
+        said = _span(sweep, name)
+    elif withheld(sweep.failures):
+        said = headline("No setting does the work, so none can be called the cheapest.", sweep.failures)
     else:
-        said = headline(_span(found, name), found.failures)
-    return said if found.complete else f"{said} The sweep was not finished."
+        said = headline(_span(sweep, name), sweep.failures)
+    return said if sweep.complete else f"{said} The sweep was not finished."
 
 
-def _span(found: Sweep, name: str) -> str:
-    unit, means = ALL_METRICS[name].unit, _means(found, name)
-    unknown = [point for point, cell in found.cells.items() if cell[name].mean is None]
+def _span(sweep: Sweep, name: str) -> str:
+    """Say where a metric is lowest and where it is highest."""
+    unit, means = ALL_METRICS[name].unit, _means(sweep, name)
+    unknown = [point for point, cell in sweep.cells.items() if cell[name].mean is None]
     if not means:
-        return f"There is no figure for {quoted(name)} at {_where(found, unknown).replace('every ', 'any ')}."
+        return f"There is no figure for {quoted(name)} at {_where(sweep, unknown).replace('every ', 'any ')}."
 
     def at(point: Point) -> str:
-        trouble = "" if name in work.MEASURES_OF_FAILURE else work.troubles(found.finished[point])
-        return f"{_where(found, [point])} (where {trouble})" if trouble else _where(found, [point])
+        trouble = "" if name in work.MEASURES_OF_FAILURE else work.troubles(sweep.finished[point])
+        where = _where(sweep, [point])
+        return f"{where} (where {trouble})" if trouble else where
 
     lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
     low, high = (text.amount(means[point], unit) for point in (lowest, highest))
     if low == high:
         about = "about " if len(set(means.values())) > 1 else ""
-        said = f"is {about}{low} at {_where(found, list(means))}"
-        stalling = [point for point in means if work.stalled(found.finished[point])]
+        said = f"is {about}{low} at {_where(sweep, list(means))}"
+        stalling = [point for point in means if work.stalled(sweep.finished[point])]
         if stalling and name not in work.MEASURES_OF_FAILURE:
-            said += f", though there are stalls at {_where(found, stalling)}"
+            said += f", though there are stalls at {_where(sweep, stalling)}"
     else:
         said = f"runs from {low} at {at(lowest)} to {high} at {at(highest)}"
-    what = f"The cost of a {found.space.subject.run}" if name == "cost_usd" else quoted(name)
-    no_figure = f" It has no figure at {_where(found, unknown)}." if unknown else ""
+    what = f"The cost of a {sweep.space.subject.run}" if name == "cost_usd" else quoted(name)
+    no_figure = f" It has no figure at {_where(sweep, unknown)}." if unknown else ""
     return f"{what} {said}.{no_figure}"

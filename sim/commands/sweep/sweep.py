@@ -56,6 +56,7 @@ class Sweep:
         )
 
     def _discarded_now(self) -> float:
+        """Return the share of tokens that the current setting throws away."""
         if current := self.finished.get(self.space.origin()):
             return work.share(current, work.DISCARDS)
         return discarded_by(self.space.scenario, self.engine)
@@ -77,7 +78,9 @@ class Sweep:
     def most_stalling(self) -> Point | None:
         """The point at which most sessions and subagents stall, if any do and the sweep is complete."""
         shares = {point: work.stalled(cell) for point, cell in self.cells.items()}
-        return max(shares, key=shares.__getitem__) if self.complete and any(shares.values()) else None
+        if not self.complete or not any(shares.values()):
+            return None
+        return max(shares, key=lambda point: shares[point])
 
     @cached_property
     def causes(self) -> Causes:
@@ -96,27 +99,29 @@ class Sweep:
             "engine": self.engine,
             "complete": self.complete,
             **as_keys(self.failures),
-            "cheapest": cheapest and self.space.named(cheapest),
-            "most_stalling": worst and {"values": self.space.named(worst), **self.causes.to_dict()},
+            "cheapest": self.space.named(cheapest) if cheapest else None,
+            "most_stalling": {"values": self.space.named(worst), **self.causes.to_dict()} if worst else None,
             "cells": [
                 {
                     "values": self.space.named(point),
-                    "metrics": metrics.as_plain(found),
-                    "needs_more_runs": in_doubt(found),
+                    "metrics": metrics.as_plain(estimates),
+                    "needs_more_runs": in_doubt(estimates),
                     **as_keys(self.failures_at[point]),
                 }
-                for point, found in self.cells.items()
+                for point, estimates in self.cells.items()
             ],
         }
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Return a table row for each finished cell, with its values and its metrics."""
-        return (self.space.labels(point) | metrics.as_row(found) for point, found in self.cells.items())
+        return (
+            self.space.labels(point) | metrics.as_row(estimates) for point, estimates in self.cells.items()
+        )
 
     def long_rows(self) -> Iterator[dict[str, Any]]:
         """Yield a table row for each finished cell and metric."""
-        for point, found in self.cells.items():
-            yield from long_form.of_estimates(self.space.labels(point), found)
+        for point, estimates in self.cells.items():
+            yield from long_form.of_estimates(self.space.labels(point), estimates)
 
 
 def sweep(
@@ -135,8 +140,10 @@ def sweep(
     cells = space.subject.cells_of(space.scenarios(result.points))
     try:
         for index, runs in space.subject.run_cells(cells, compute):
-            found = space.subject.summarise(runs)
-            result.finished[result.points[index]] = beyond_doubt(found) if cells[index].is_certain else found
+            estimates = space.subject.summarise(runs)
+            if cells[index].is_certain:
+                estimates = beyond_doubt(estimates)
+            result.finished[result.points[index]] = estimates
             on_cell(result)
     except KeyboardInterrupt:
         if not result.finished:

@@ -10,6 +10,8 @@ from sim.scenario.team import Team
 
 FEWEST_RUNS = 19
 """The cheapest and the dearest of so many periods enclose the next one 9 times in 10."""
+DEAR_DEVIATIONS = 1.645
+"""One normal draw in 20 is more than so many standard deviations above the mean."""
 
 
 class Range(NamedTuple):
@@ -29,10 +31,13 @@ def range_of(values: Values) -> Range | None:
     Range(low=2.0, high=38.0, coverage=0.9)
     """
     ranks = len(values) + 1
-    if not (outside := ranks // (FEWEST_RUNS + 1)):
+    outside = ranks // (FEWEST_RUNS + 1)
+    if outside == 0:
         return None
     ordered = np.sort(values)
-    return Range(float(ordered[outside - 1]), float(ordered[-outside]), (ranks - 2 * outside) / ranks)
+    return Range(
+        low=float(ordered[outside - 1]), high=float(ordered[-outside]), coverage=(ranks - 2 * outside) / ranks
+    )
 
 
 class PersonDay(NamedTuple):
@@ -56,7 +61,8 @@ class PersonDay(NamedTuple):
 
     def dear(self, people: int, days: int) -> float:
         """Return the bill that about one period in 20 goes past, by the normal approximation."""
-        return self.mean * people * days + 1.645 * math.sqrt(sum(self.variances(people, days).values()))
+        deviation = math.sqrt(sum(self.variances(people, days).values()))
+        return self.mean * people * days + DEAR_DEVIATIONS * deviation
 
 
 def person_day(team: Team, costs: Values) -> PersonDay:
@@ -67,4 +73,4 @@ def person_day(team: Team, costs: Values) -> PersonDay:
     mean = float(costs.mean())
     people, days = (mean * team.between_people) ** 2, (mean * team.between_days) ** 2
     measured = float(costs.var(ddof=1)) if costs.min() < costs.max() else 0.0
-    return PersonDay(mean, people, days, max(0.0, measured - people - days))
+    return PersonDay(mean, people, days, sessions=max(0.0, measured - people - days))

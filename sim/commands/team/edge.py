@@ -28,15 +28,17 @@ def first_passing(passes: Callable[[int], bool], guess: float, most: float = mat
     >>> first_passing(lambda n: n >= 1234, guess=50), first_passing(lambda n: n >= 1234, 50, most=1000)
     (1300, None)
     """
-    numbers = [number for number in ROUND if number < most] + ([int(most)] if most < math.inf else [])
+    numbers = [number for number in ROUND if number < most]
+    if most < math.inf:
+        numbers.append(int(most))
     failed, passed = -1, len(numbers)
     value, stride = max(1.0, guess), 1.25
     while passed - failed > 1:
-        at = min(max(bisect_left(numbers, value), failed + 1), passed - 1)
-        if passes(numbers[at]):
-            passed, value = at, numbers[at] / stride
+        index = min(max(bisect_left(numbers, value), failed + 1), passed - 1)
+        if passes(numbers[index]):
+            passed, value = index, numbers[index] / stride
         else:
-            failed, value = at, numbers[at] * stride
+            failed, value = index, numbers[index] * stride
         if failed >= 0 and passed < len(numbers):
             value = math.sqrt(numbers[failed] * numbers[passed])
         stride = min(stride**2, 10)

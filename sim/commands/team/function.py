@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 class TeamResult(Analysed[Plan], Plottable, Reportable):
     """The result of `sim.team`: one team's period, simulated many times. Its table has a row for each run."""
 
-    def __init__(self, found: Plan, target: float | None, sizing: Sizing | None) -> None:
-        super().__init__(found)
+    def __init__(self, planned: Plan, target: float | None, sizing: Sizing | None) -> None:
+        super().__init__(planned)
         self._target, self._sizing = target, sizing
 
     @property
@@ -45,7 +45,7 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
         return self._analysis.outcome
 
     def _document(self) -> dict[str, Any]:
-        return {**self._analysis.to_dict(), "sizing": self._sizing and self._sizing.to_dict()}
+        return {**self._analysis.to_dict(), "sizing": self._sizing.to_dict() if self._sizing else None}
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
         return long_form.of_values(self._analysis.rows(), ("run", "outcome"))
@@ -76,12 +76,27 @@ def team(
 ) -> TeamResult:
     """Simulate a team that shares rate limits, to see what a period will cost and whether the limits hold.
 
-    `target` is the share of calls that may wait, such as "1%". With it, the result also has the smallest limits
-    and tier that will do, and the largest team that the limits hold, unless stalls leave so much work undone that
-    the demand is not known.
+    Args:
+        scenario: A file, a bundled name, a mapping, or what `sim.load` returned. It must have a `team`.
+        target: The share of calls that may wait, such as "1%". With it, the result also has the smallest limits and
+            tier that will do, and the largest team that the limits hold, unless stalls hide the demand.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> scenario = sim.load("team", {"team.people": 2, "team.days": 1}, runs=2, turns=3)
+        >>> sim.team(scenario, engine="simpy").outcome
+        'holds'
     """
     share = None if target is None else units.argument("target", read_target, target)
     loaded = load(scenario, giving(policy))
     compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
-    found = plan(loaded, compute)
-    return TeamResult(found, share, None if share is None or found.withheld else size(found, share, compute))
+    planned = plan(loaded, compute)
+    sizing = None
+    if share is not None and not planned.withheld:
+        sizing = size(planned, share, compute)
+    return TeamResult(planned, share, sizing)

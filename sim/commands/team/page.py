@@ -3,7 +3,7 @@
 from sim import text
 from sim.capacity.changes import clause, sentence
 from sim.commands.team.budget import FEWEST_RUNS
-from sim.commands.team.plan import KINDS, Plan
+from sim.commands.team.plan import Plan, rates_of
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.runs import describe_causes, describe_prices, headline
 from sim.results.checks.work import stalled
@@ -27,17 +27,21 @@ SOURCES = {
 
 def page(plan: Plan) -> Page:
     """Build the page: the bill and whether the limits hold, then the figures and how far to trust them."""
-    blocks: list[PageItem] = [
-        *(describe_causes(plan.causes) if stalled(plan.metrics) else []),
-        *(_explain(plan)[name] for name in plan.problems),
-        *_budget(plan),
-        *([] if plan.withheld else [_usage(plan)]),
-        _table(plan),
-    ]
-    blocks += [describe_limits(plan.limits)] if plan.limits else []
+    blocks: list[PageItem] = []
+    if stalled(plan.metrics):
+        blocks += describe_causes(plan.causes)
+    blocks += [_explain(plan, problem) for problem in plan.problems]
+    blocks += _budget(plan)
+    if not plan.withheld:
+        blocks.append(_usage(plan))
+    blocks.append(_table(plan))
+    if plan.limits:
+        blocks.append(describe_limits(plan.limits))
     if "waits" in plan.keys and "queue_grows" not in plan.problems:
         blocks.append(f"For fewer calls to wait, {clause(plan.keys['waits'])}; {HOW_FAR}.")
-    return Page(title(plan), answer(plan), [*blocks, *_spread(plan), describe_prices(plan.scenario)])
+    blocks += _spread(plan)
+    blocks.append(describe_prices(plan.scenario))
+    return Page(title(plan), answer(plan), blocks)
 
 
 def people(count: int) -> str:
@@ -71,8 +75,8 @@ def answer(plan: Plan) -> str:
         cost = f"The work of {period} cannot be done, so its cost is not known."
     elif plan.is_priced and 0 < plan.problems.get("queue_grows", 0) < len(plan.periods):
         # Runs whose queue ran away cost many times what the others did, so no run is near the mean.
-        least, most = (text.dollars(end(plan.totals("cost_usd"))) for end in (min, max))
-        cost = f"{period} will cost anything from {least} to {most}."
+        costs = plan.totals("cost_usd")
+        cost = f"{period} will cost anything from {text.dollars(min(costs))} to {text.dollars(max(costs))}."
     elif plan.is_priced:
         about = "more than" if plan.failures else "about"
         cost = f"{period} will cost {about} {text.dollars(plan.totals('cost_usd').mean())}."
@@ -82,6 +86,7 @@ def answer(plan: Plan) -> str:
 
 
 def _verdict(plan: Plan) -> str:
+    """Say whether the limits hold, and how many calls wait if they do."""
     if plan.limits is None:
         return "No limits are set, so no call waits."
     named = {
@@ -91,7 +96,8 @@ def _verdict(plan: Plan) -> str:
     }
     if problems := [named[name] + _how_often(plan, count) for name, count in plan.problems.items()]:
         return f"The limits do not hold: {', and '.join(problems)}."
-    if not (share := plan.metrics["throttled_share"].mean):
+    share = plan.metrics["throttled_share"].mean
+    if not share:
         if plan.failures:
             return "No call had to wait, but the undone work would add to the demand."
         return "The limits hold: no call to the model had to wait."
@@ -104,35 +110,42 @@ def _verdict(plan: Plan) -> str:
 
 
 def _share(share: float) -> str:
+    """Format a share of calls, without rounding a tiny one to 0."""
     return "under 0.01%" if share < 1e-4 else text.percent(share)
 
 
 def _how_often(plan: Plan, count: int) -> str:
+    """Say in how many periods a problem was met, unless it was met in all."""
     return "" if count == len(plan.periods) else f" in {count} of {len(plan.periods)} simulated periods"
 
 
-def _explain(plan: Plan) -> dict[str, str]:
-    """Say of each problem what causes it, and what the figures mean in spite of it."""
-    if (limits := plan.limits) is None:
-        return {}
-    too_large = [
-        f"The largest call needs {text.count(plan.largest_call[kind])} of the limit on {COUNTED[kind]}, "
-        f"which never has more than {text.count(bucket)} to give at once."
-        for kind, bucket in plan.too_small.items()
-    ]
-    fix = {name: plan.keys.get(name, []) for name in ("never_fits", "queue_grows", "spend_cap")}
-    short = " No more days were begun once that was clear, so the sums below are too low."
-    return {
-        "never_fits": " ".join(too_large)
-        + f" A real server would refuse such a call every time; a period has "
-        f"{text.count(plan.totals('never_fit_calls').mean())} of them. Here they are let in, so that "
-        f"the bill is whole. Make the calls smaller, or {clause(fix['never_fits'])}.",
-        "queue_grows": f"The team asks for more {COUNTED[plan.tightest]} than the limit gives, so that calls "
-        f"wait for a whole day without a break.{short if plan.is_cut_short else ''} "
-        f"To end that, {clause(fix['queue_grows'])}; {HOW_FAR}.",
-        "spend_cap": f"At the cap of {text.dollars(limits.monthly_cap or 0)} a real server refuses every call "
-        f"until the next month. Here the work goes on, to show what the budget must be. {sentence(fix['spend_cap'])}",
-    }
+def _explain(plan: Plan, problem: str) -> str:
+    """Say what causes a problem of the limits, what the figures mean in spite of it, and what to change."""
+    assert plan.limits is not None
+    changes = plan.keys[problem]
+    if problem == "never_fits":
+        too_large = " ".join(
+            f"The largest call needs {text.count(plan.largest_call[kind])} of the limit on {COUNTED[kind]}, "
+            f"which never has more than {text.count(bucket)} to give at once."
+            for kind, bucket in plan.too_small.items()
+        )
+        return (
+            f"{too_large} A real server would refuse such a call every time; a period has "
+            f"{text.count(plan.totals('never_fit_calls').mean())} of them. Here they are let in, so that "
+            f"the bill is whole. Make the calls smaller, or {clause(changes)}."
+        )
+    if problem == "queue_grows":
+        said = (
+            f"The team asks for more {COUNTED[plan.tightest]} than the limit gives, so that calls "
+            "wait for a whole day without a break."
+        )
+        if plan.is_cut_short:
+            said += " No more days were begun once that was clear, so the sums below are too low."
+        return f"{said} To end that, {clause(changes)}; {HOW_FAR}."
+    return (
+        f"At the cap of {text.dollars(plan.limits.monthly_cap or 0)} a real server refuses every call "
+        f"until the next month. Here the work goes on, to show what the budget must be. {sentence(changes)}"
+    )
 
 
 def _budget(plan: Plan) -> list[str]:
@@ -140,18 +153,19 @@ def _budget(plan: Plan) -> list[str]:
     if not plan.is_priced or plan.is_cut_short or plan.withheld:
         return []
     cost, day = plan.metrics["cost_usd"], plan.active_day.mean
-    if found := plan.one_period("cost_usd"):
-        said = (
-            f"Budget for {text.span(found.low, found.high, 'usd')}: "
-            f"one real period falls in that range with a chance of {found.coverage:.0%}."
-            if found.low < found.high
-            else "Every period costs the same."
-        )
-    else:
+    likely = plan.one_period("cost_usd")
+    if likely is None:
         said = (
             f"There are too few runs to give the range that one real period may fall in; "
             f"that takes --runs {FEWEST_RUNS} or more."
         )
+    elif likely.low < likely.high:
+        said = (
+            f"Budget for {text.span(likely.low, likely.high, 'usd')}: "
+            f"one real period falls in that range with a chance of {likely.coverage:.0%}."
+        )
+    else:
+        said = "Every period costs the same."
     if cost.low != cost.high:
         said += (
             " The table's 95% interval is only the simulation's doubt about the mean, so do not budget by it."
@@ -167,42 +181,49 @@ def _budget(plan: Plan) -> list[str]:
 
 
 def _table(plan: Plan) -> Table:
+    """Return the table of metrics, with only the columns that so many runs can fill."""
+    headings = ["", "mean"]
+    if len(plan.periods) > 1:
+        headings.append("95% interval")
+    if plan.one_period("sessions"):
+        headings.append("one real period")
     rows = []
     for name, estimate in plan.metrics.items():
-        label, unit, *_ = TEAM_METRICS[name]
-        if name in LEFT_OUT or unit == "rate" or not (estimate.mean or name == "sessions"):
+        metric = TEAM_METRICS[name]
+        if name in LEFT_OUT or metric.unit == "rate":
             continue
-        found = plan.one_period(name)
-        rows.append(
-            [
-                label,
-                text.amount(estimate.mean, unit),
-                text.span(estimate.low, estimate.high, unit),
-                text.span(found.low, found.high, unit) if found else "",
-            ]
-        )
-    shown = 3 if len(plan.periods) > 1 else 2
-    if plan.one_period("sessions"):
-        shown += 1
-    return Table(("", "mean", "95% interval", "one real period")[:shown], [row[:shown] for row in rows])
+        if not estimate.mean and name != "sessions":
+            continue
+        likely = plan.one_period(name)
+        row = [
+            metric.label,
+            text.amount(estimate.mean, metric.unit),
+            text.span(estimate.low, estimate.high, metric.unit),
+            text.span(likely.low, likely.high, metric.unit) if likely else "",
+        ]
+        rows.append(row[: len(headings)])
+    return Table(tuple(headings), rows)
 
 
 def describe_limits(limits: Limits) -> str:
     """Say what some limits allow."""
-    rates = [f"{text.tokens(rate)} {COUNTED[kind]}" for kind in KINDS if (rate := getattr(limits, kind))]
+    rates = [f"{text.tokens(rate)} {COUNTED[kind]}" for kind, rate in rates_of(limits).items()]
     allowed = [f"{text.listed(rates)} a minute"] if rates else []
-    allowed += [f"{text.dollars(limits.monthly_cap)} a month"] if limits.monthly_cap else []
+    if limits.monthly_cap:
+        allowed.append(f"{text.dollars(limits.monthly_cap)} a month")
     whose = f"The limits (preset {limits.preset})" if limits.preset else "The limits"
     return f"{whose} are {', and '.join(allowed) or 'all off'}."
 
 
 def _unreached_cap(plan: Plan) -> list[str]:
     """Warn of a spend cap that the period could not put to the test."""
-    if not (plan.limits and (cap := plan.limits.monthly_cap)) or plan.cap_day:
+    cap = plan.limits.monthly_cap if plan.limits else None
+    if not cap or plan.cap_day:
         return []
     if plan.person_day is None:
         return ["Without a price, the spend cap cannot be checked."]
-    if (month := plan.person_day.mean * plan.team.people * DAYS_A_MONTH) < cap:
+    month = plan.person_day.mean * plan.team.people * DAYS_A_MONTH
+    if month < cap:
         return []
     return [f"The period ends under the spend cap, but a whole month would cost about {text.dollars(month)}."]
 

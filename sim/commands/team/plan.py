@@ -64,7 +64,9 @@ class Plan:
     @property
     def outcome(self) -> str:
         """The gravest problem of the limits that any period met, or else "stalls" or "holds"."""
-        return next(iter(self.problems), "stalls" if self.failures else "holds")
+        if self.problems:
+            return next(iter(self.problems))
+        return "stalls" if self.failures else "holds"
 
     @cached_property
     def failures(self) -> list[Failure]:
@@ -111,7 +113,7 @@ class Plan:
     def too_small(self) -> dict[str, float]:
         """The most that each limit has to give at once, where some call needed more."""
         limits = self.limits or Limits()
-        buckets = {kind: rate * limits.burst / 60 for kind in KINDS if (rate := getattr(limits, kind))}
+        buckets = {kind: rate * limits.burst / 60 for kind, rate in rates_of(limits).items()}
         return {kind: size for kind, size in buckets.items() if self.largest_call[kind] > size}
 
     @cached_property
@@ -120,8 +122,9 @@ class Plan:
 
         The rate that would end the waiting takes a search, which `sizing` makes.
         """
-        burst, tightest = (self.limits or Limits()).burst, [Change(f"limits.{self.tightest}", "raise")]
-        found = {
+        burst = (self.limits or Limits()).burst
+        tightest = [Change(f"limits.{self.tightest}", "raise")]
+        against = {
             "never_fits": [
                 Change(f"limits.{kind}", "raise", rounded_up(self.largest_call[kind] * 60 / burst))
                 for kind in self.too_small
@@ -129,17 +132,21 @@ class Plan:
             "queue_grows": tightest,
             "spend_cap": [Change("limits.monthly_cap", "raise", self._enough_for_a_month)],
         }
-        waits = {"waits": tightest} if self.totals("throttled_calls").any() else {}
-        return {name: found[name] for name in self.problems} | waits
+        keys = {problem: against[problem] for problem in self.problems}
+        if self.totals("throttled_calls").any():
+            keys["waits"] = tightest
+        return keys
 
     @property
     def _enough_for_a_month(self) -> int | None:
         """A round sum over a dear month, and over every month that was played."""
         if self.person_day is None or self.is_cut_short or self.withheld:
             return None
-        days = range(0, self.team.days, DAYS_A_MONTH)
-        played = (period.costs[:, day : day + DAYS_A_MONTH].sum() for period in self.periods for day in days)
-        return rounded_up(int(max(self.person_day.dear(self.team.people, DAYS_A_MONTH), *played)) + 1)
+        months = [self.person_day.dear(self.team.people, DAYS_A_MONTH)]
+        for period in self.periods:
+            for day in range(0, self.team.days, DAYS_A_MONTH):
+                months.append(period.costs[:, day : day + DAYS_A_MONTH].sum())
+        return rounded_up(int(max(months)) + 1)
 
     @cached_property
     def causes(self) -> Causes:
@@ -153,7 +160,9 @@ class Plan:
     def one_period(self, name: str) -> Range | None:
         """Return the range in which a total of one real period may fall, or None if it cannot be told."""
         values = self.totals(name)
-        return None if self.withheld or self.is_cut_short or np.isnan(values).any() else range_of(values)
+        if self.withheld or self.is_cut_short or np.isnan(values).any():
+            return None
+        return range_of(values)
 
     @cached_property
     def active_day(self) -> Estimate:
@@ -162,8 +171,8 @@ class Plan:
             return Estimate()
         sums = np.array([period.costs.sum() for period in self.periods])
         counts = np.array([np.count_nonzero(period.costs) for period in self.periods])
-        mean, low, high, *_ = ratio_of(sums, counts).estimate
-        return Estimate(mean, low, high)
+        cost = ratio_of(sums, counts).estimate
+        return Estimate(cost.mean, cost.low, cost.high)
 
     @property
     def dear_active_day(self) -> float | None:
@@ -188,6 +197,7 @@ class Plan:
 
     @cached_property
     def _costs(self) -> Values:
+        """What each person spent on each day that was played, in all periods."""
         played = (period.costs[:, : int(period.totals["days_played"])] for period in self.periods)
         return np.concatenate([costs.ravel() for costs in played])
 
@@ -200,7 +210,7 @@ class Plan:
             "runs": self.scenario.runs,
             "seed": self.scenario.seed,
             **caveats(derived.billings(self.scenario)),
-            "limits": self.limits and plain(self.limits),
+            "limits": plain(self.limits) if self.limits else None,
             **as_keys(self.failures),
             "outcome": self.outcome,
             "problems": {
@@ -213,7 +223,7 @@ class Plan:
             "largest_call": self.largest_call,
             "waited_for": self.waited_for,
             "metrics": as_plain(self.metrics),
-            "one_period": {name: found and found._asdict() for name, found in ranges.items()},
+            "one_period": {name: span._asdict() if span else None for name, span in ranges.items()},
             "active_day_usd": {
                 "mean": self.active_day.mean,
                 "low": self.active_day.low,
@@ -231,7 +241,13 @@ class Plan:
             yield {"run": run, "outcome": outcome, **period.totals, "cap_day": period.cap_day or None}
 
 
+def rates_of(limits: Limits) -> dict[str, float]:
+    """Return the limits of a minute that are on, by kind."""
+    return {kind: getattr(limits, kind) for kind in KINDS if getattr(limits, kind)}
+
+
 def _by_kind(values: Values) -> dict[str, float]:
+    """Name the entries of one of a period's arrays by their `KINDS`."""
     return dict(zip(KINDS, map(float, values), strict=True))
 
 

@@ -4,36 +4,43 @@ from sim import text
 from sim.capacity.changes import clause
 from sim.commands.team.page import COUNTED, page, people
 from sim.commands.team.plan import KINDS, Plan
-from sim.commands.team.sizing import Largest, Sizing, Trial
+from sim.commands.team.sizing import Largest, Rehearsal, Sizing
 from sim.page.parts import Page, Table
 from sim.scenario.team import Limits
 
 
 def page_with_sizing(plan: Plan, sizing: Sizing) -> Page:
     """Build a team's page with the answers for a target, between the budget and the table."""
-    title, answer, (*blocks,) = page(plan)
+    added = [_smallest(sizing)]
+    if sizing.tiers:
+        added.append(" ".join(_tier(name, rehearsal) for name, rehearsal in sizing.tiers.items()))
+    if sizing.largest:
+        added.append(" ".join(map(_largest_and_keys, sizing.largest)))
+    added.append(_caveats(sizing))
+    usual = page(plan)
+    blocks = usual.blocks
     table = next(index for index, block in enumerate(blocks) if isinstance(block, Table))
-    blocks[table:table] = [
-        _smallest(sizing),
-        *([" ".join(_tier(name, trial) for name, trial in sizing.tiers.items())] if sizing.tiers else []),
-        *([" ".join(map(_largest_and_keys, sizing.largest))] if sizing.largest else []),
-        _caveats(sizing),
-    ]
-    return Page(title, f"{answer} {_answer(sizing)}".strip(), blocks)
+    answer = f"{usual.answer} {_answer(sizing)}".strip()
+    return usual._replace(answer=answer, blocks=[*blocks[:table], *added, *blocks[table:]])
 
 
 def _answer(sizing: Sizing) -> str:
+    """Name the smallest tier that holds, if tiers were tried."""
     goal = f"with at most {text.percent(sizing.target)} of calls waiting"
     if sizing.tier:
-        only_caps = {trial.fails for trial in sizing.tiers.values() if trial.fails} == {("spend_cap",)}
-        why = " Smaller ones fail only for their spend caps." * only_caps
-        return f"The smallest tier that holds, {goal}, is {sizing.tier}.{why}"
+        said = f"The smallest tier that holds, {goal}, is {sizing.tier}."
+        reasons = {rehearsal.fails for rehearsal in sizing.tiers.values() if rehearsal.fails}
+        if reasons == {("spend_cap",)}:
+            said += " Smaller ones fail only for their spend caps."
+        return said
     return f"None of Anthropic's tiers holds {goal}." if sizing.tiers else ""
 
 
-def _waiting(trial: Trial) -> str:
-    mean, low, high, *_ = trial.throttled_share
-    days = text.plural(trial.days, "simulated day")
+def _waiting(rehearsal: Rehearsal) -> str:
+    """Say in a clause how many calls waited."""
+    share = rehearsal.throttled_share
+    mean, low, high = share.mean, share.low, share.high
+    days = text.plural(rehearsal.days, "simulated day")
     if not mean:
         return f"no call waited in {days}"
     interval = f" (95% interval {text.span(low, high, 'share')})" if low != high else ""
@@ -41,10 +48,12 @@ def _waiting(trial: Trial) -> str:
 
 
 def _rates(limits: Limits) -> str:
+    """List the three limits of a minute."""
     return text.listed([f"{text.tokens(getattr(limits, kind))} {COUNTED[kind]}" for kind in KINDS])
 
 
 def _smallest(sizing: Sizing) -> str:
+    """Say what the lowest limits are that meet the target, and what cap is needed."""
     said = (
         f"The lowest limits under which at most {text.percent(sizing.target)} of calls wait are "
         f"{_rates(sizing.smallest)} a minute. They leave nothing to spare: "
@@ -56,36 +65,46 @@ def _smallest(sizing: Sizing) -> str:
     return f"{said} A monthly spend cap should be over {text.dollars(sizing.month_usd)}."
 
 
-def _tier(name: str, trial: Trial) -> str:
-    if not trial.fails:
-        return f"The tier {name} holds: {_waiting(trial)}."
-    if trial.fails == ("spend_cap",):
+def _tier(name: str, rehearsal: Rehearsal) -> str:
+    """Say whether a tier holds, or why it does not."""
+    if not rehearsal.fails:
+        return f"The tier {name} holds: {_waiting(rehearsal)}."
+    if rehearsal.fails == ("spend_cap",):
         return f"The rate limits of {name} would do, but its spend cap is too low."
     why = {
         "never_fits": "some calls can never fit",
         "queue_grows": "the queue only grows",
-        "waits": f"{text.amount(trial.throttled_share.mean, 'share')} of calls wait",
+        "waits": f"{text.amount(rehearsal.throttled_share.mean, 'share')} of calls wait",
         "spend_cap": "its spend cap is too low",
     }
-    return f"Under {name}, {', and '.join(why[each] for each in trial.fails)}."
+    return f"Under {name}, {', and '.join(why[problem] for problem in rehearsal.fails)}."
 
 
-def _largest_and_keys(found: Largest) -> str:
-    return _largest(found) + (f" For a slightly larger team, {clause(found.keys)}." if found.keys else "")
+def _largest_and_keys(team: Largest) -> str:
+    """Say how many people some limits hold, and what to raise for more."""
+    said = _largest(team)
+    if team.keys:
+        said += f" For a slightly larger team, {clause(team.keys)}."
+    return said
 
 
-def _largest(found: Largest) -> str:
-    whose = f"The limits of {found.tier}" if found.tier else "The scenario's limits"
-    bound = "the spend cap" if found.bound_by == "spend_cap" else "the rate limits"
-    if found.trial is None:
+def _largest(team: Largest) -> str:
+    """Say how many people some limits hold, and what stops one more."""
+    whose = f"The limits of {team.tier}" if team.tier else "The scenario's limits"
+    bound = "the spend cap" if team.bound_by == "spend_cap" else "the rate limits"
+    if team.rehearsal is None:
         return f"{whose} do not hold even one person, because of {bound}."
-    if found.bound_by == "search":
-        return f"{whose} hold at least {people(found.people)}, the most that were tried; {_waiting(found.trial)}."
-    said = f"{whose} hold about {people(found.people)}, a number set by {bound}"
-    return f"{said}." if found.bound_by == "spend_cap" else f"{said}; at that size {_waiting(found.trial)}."
+    waiting = _waiting(team.rehearsal)
+    if team.bound_by == "search":
+        return f"{whose} hold at least {people(team.people)}, the most that were tried; {waiting}."
+    said = f"{whose} hold about {people(team.people)}, a number set by {bound}"
+    if team.bound_by == "spend_cap":
+        return f"{said}."
+    return f"{said}; at that size {waiting}."
 
 
 def _caveats(sizing: Sizing) -> str:
+    """Say how far the answers can be trusted."""
     said = (
         "These answers come from a search on a sample of days, and most waiting falls on a few busy ones. "
         "Try another --seed to see how far they move, and leave some room."

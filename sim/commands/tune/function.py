@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from sim.commands.tune import page as tune_page
 from sim.commands.tune import tuning
+from sim.commands.tune.goal import goal_of
 from sim.experiments.chosen_metrics import measurable
-from sim.experiments.goal import check_priced, goal_of
+from sim.experiments.requirements import check_priced
 from sim.experiments.subject import subject_of
 from sim.experiments.vary import Vary, space_of
 from sim.page.parts import Page
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 class TuneResult(Analysed[tuning.Tuning], Plottable, Reportable):
     """The result of `sim.tune`. Its table has a row for each policy that was tried."""
 
-    def __init__(self, found: tuning.Tuning, max_runs: int | None = None) -> None:
-        super().__init__(found)
+    def __init__(self, tuned: tuning.Tuning, max_runs: int | None = None) -> None:
+        super().__init__(tuned)
         self._max_runs = max_runs
 
     @property
@@ -77,15 +78,31 @@ def tune(
 ) -> TuneResult:
     """Search for the values of the keys in `vary` that give the best result within some limits.
 
-    By default it minimises cost. `require` lists the limits, such as `overflow_rate<=1%`. A setting that throws
-    far more away than the current one can win only with `allow_discards`, or a limit on `discarded_share`.
+    Args:
+        scenario: A file, a bundled name, a mapping, or what `sim.load` returned.
+        vary: Each key with a list of its values, or with "a,b,c", "LOW:HIGH" or "LOW:HIGH:COUNT".
+        minimize: The metric to make as low as possible. By default it is the cost.
+        maximize: A metric to make as high as possible instead.
+        require: Limits that the winner must meet, such as "overflow_rate<=1%".
+        allow_discards: Let a setting win though it throws far more away than the current one. A limit on
+            `discarded_share` does so too.
+        max_runs: The most runs to spend on telling whether a setting meets a limit. By default it suits the limits.
+        policy: A function of your own, or a Python file that has one, to ask before each request.
+        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        jobs: How many processes to use. By default that is chosen to suit the work.
+        scheduler: The address of a Dask scheduler, to run on its workers instead.
+        progress: A function that is called with how much of the work is done, and how much there is.
+
+    Example:
+        >>> import sim
+        >>> scenario = sim.load("heavy_coding", runs=16, turns=3)
+        >>> sim.tune(scenario, {"base": ["10K", "40K"]}, engine="simpy").best
+        {'base': 10000}
     """
     loaded = load(scenario, giving(policy))
     goal = goal_of(minimize, maximize, require, subject_of(loaded))
     space = space_of(loaded, vary, fixed=("runs", "seed"))
     check_priced(goal.limits, space.billings)
     goal = goal._replace(metric=measurable(goal.metric, space), allows_discards=allow_discards)
-    return TuneResult(
-        tuning.tune(space, goal, max_runs, Compute(engine, jobs, scheduler, progress).able_to_run(loaded)),
-        max_runs,
-    )
+    compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
+    return TuneResult(tuning.tune(space, goal, max_runs, compute), max_runs)

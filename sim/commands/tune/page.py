@@ -1,16 +1,19 @@
 """The page of `sim tune`."""
 
+from collections.abc import Iterable
+
 from sim import text
 from sim.commands.tune.trials import Trial
 from sim.commands.tune.tuning import Tuning
-from sim.experiments.goal import Limit
+from sim.experiments.close_calls import runs_to_tell
+from sim.experiments.requirements import Limit
 from sim.experiments.subject import ALL_METRICS, SESSIONS
 from sim.experiments.unmeasured import cure, how_often
-from sim.experiments.verdicts import runs_to_tell
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table, Verbatim
 from sim.page.scenario_text import lines_to_paste
 from sim.page.values import assignments, listed, set_flags, shown
+from sim.phrases.close_calls import how_to_tell
 from sim.phrases.experiments import (
     capital,
     change_or_chance,
@@ -24,7 +27,6 @@ from sim.phrases.experiments import (
     ways,
 )
 from sim.phrases.runs import ask_for_runs, describe_causes, describe_varied_prices, headline
-from sim.phrases.verdicts import how_to_tell
 from sim.results.checks import work
 from sim.results.statistics import is_clear
 
@@ -36,141 +38,153 @@ OUTSIDE, WITHIN = "Not within the limits", "Within the limits"
 SIDES = {"baseline": "current setting", "winner": "best setting", "nearest": "nearest setting"}
 
 
-def page(found: Tuning) -> Page:
+def page(tuning: Tuning) -> Page:
     """Build the page: the best setting beside the current one, or the nearest misses, and then the search."""
-    blocks = _check(found) if found.best else [_miss(found, limit, trial) for limit, trial in found.binding]
-    for name, causes in found.causes.items():
+    blocks: list[PageItem] = []
+    if tuning.best:
+        blocks += _check(tuning, tuning.best)
+    for limit, trial in tuning.binding:
+        blocks.append(_miss(tuning, limit, trial))
+    for name, causes in tuning.causes.items():
         blocks += describe_causes(causes, f"With the {SIDES[name]}")
-    blocks += how_to_allow(found.failures)
-    notes = " ".join([*describe_period(found.space.scenario), describe_varied_prices(found.space)]).strip()
-    return Page(
-        describe_experiment(found.space),
-        answer(found),
-        [*blocks, *_search(found), *_how_to_use(found), *filter(None, [notes])],
-    )
+    blocks += how_to_allow(tuning.failures)
+    blocks += _search(tuning)
+    blocks += _how_to_use(tuning)
+    notes = " ".join([*describe_period(tuning.space.scenario), describe_varied_prices(tuning.space)]).strip()
+    if notes:
+        blocks.append(notes)
+    return Page(describe_experiment(tuning.space), answer(tuning), blocks)
 
 
-def answer(found: Tuning) -> str:
+def answer(tuning: Tuning) -> str:
     """Return the headline: the best values and what they give, or why nothing qualifies."""
-    if found.best:
-        return headline(" ".join([_winner(found, found.best), *_discards(found, found.best)]), found.failures)
-    if found.nearest_unsound:
-        return headline("No setting can be chosen.", found.failures)
-    if found.binding:
-        return " ".join(failure.cause for failure in found.failures)
-    why = _cure(found, max(found.search.sound(), key=lambda trial: how_often(trial.summary())))
-    return f"No setting can be chosen: {quoted(found.goal.metric)} has no figure, because {why}."
+    if tuning.best:
+        return headline(
+            " ".join([_winner(tuning, tuning.best), *_discards(tuning, tuning.best)]), tuning.failures
+        )
+    if tuning.nearest_unsound:
+        return headline("No setting can be chosen.", tuning.failures)
+    if tuning.binding:
+        return " ".join(failure.cause for failure in tuning.failures)
+    why = _cure(tuning, max(tuning.search.sound(), key=lambda trial: how_often(trial.summary())))
+    return f"No setting can be chosen: {quoted(tuning.goal.metric)} has no figure, because {why}."
 
 
-def _discards(found: Tuning, best: Trial) -> list[str]:
+def _discards(tuning: Tuning, best: Trial) -> list[str]:
     """Say how much the winner throws away, if a reader would notice that it is more."""
-    new, old = (work.share(trial.shares, work.DISCARDS) for trial in (best, found.baseline))
+    new, old = (work.share(trial.shares, work.DISCARDS) for trial in (best, tuning.baseline))
     if new - old < NOTICEABLE:
         return []
     return [f"It throws away {text.percent(new)} of tokens, against {text.percent(old)} now."]
 
 
-def _winner(found: Tuning, best: Trial) -> str:
-    goal, subject = found.goal, found.subject
-    unit, difference = ALL_METRICS[goal.metric].unit, found.changes[goal.metric]
-    new, old = (text.amount(trial.estimate(goal.metric).mean, unit) for trial in (best, found.baseline))
-    said = (
-        f"The best setting {'that meets your limits ' * bool(goal.limits)}is "
-        f"{assignments(found.space.named(best.point))}"
-    )
+def _winner(tuning: Tuning, best: Trial) -> str:
+    """Name the best setting, and say what it gains over the current one."""
+    goal, subject = tuning.goal, tuning.subject
+    unit, difference = ALL_METRICS[goal.metric].unit, tuning.changes[goal.metric]
+    new, old = (text.amount(trial.estimate(goal.metric).mean, unit) for trial in (best, tuning.baseline))
+    which = "The best setting that meets your limits" if goal.limits else "The best setting"
+    said = f"{which} is {assignments(tuning.space.named(best.point))}"
     if trouble := work.troubles(best.shares):
         said += f", though {trouble}"
-    metric, each = quoted(goal.metric), f" a {subject.run}" * (unit == "usd")
-    if best.point == found.baseline.point:
-        return f"{said}. The scenario has that already, and {metric} is {new}{each}."
+    metric = quoted(goal.metric)
+    a_run = f" a {subject.run}" if unit == "usd" else ""
+    if best.point == tuning.baseline.point:
+        return f"{said}. The scenario has that already, and {metric} is {new}{a_run}."
     if difference.mean is None:
-        return f"{said}. With it, {metric} is {new}{each}; the current setting has no figure."
+        return f"{said}. With it, {metric} is {new}{a_run}; the current setting has no figure."
     if not is_clear(difference):
-        return f"{said}. With it, {metric} is {new}{each}, which is not clearly different from the current {old}."
+        return f"{said}. With it, {metric} is {new}{a_run}, which is not clearly different from the current {old}."
     moves = "raises" if difference.mean > 0 else "lowers"
     amounts = f"by only {text.amount(abs(difference.mean), unit)}" if new == old else f"from {old} to {new}"
-    if _is_worse(found):
+    if _is_worse(tuning):
         return (
             f"Keep the current setting, which is better than any that was tried. {said}, "
-            f"but it {moves} {metric} {amounts}{each}."
+            f"but it {moves} {metric} {amounts}{a_run}."
         )
-    return f"{said}. It {moves} {metric} {amounts}{each}."
+    return f"{said}. It {moves} {metric} {amounts}{a_run}."
 
 
-def _is_worse(found: Tuning) -> bool:
-    """Whether the current setting, which may lie outside the values tried, qualifies and beats the winner."""
-    difference = found.changes[found.goal.metric]
-    return (
-        found.baseline_qualifies
-        and is_clear(difference)
-        and ((difference.mean or 0) < 0) == found.goal.maximize
-    )
+def _is_worse(tuning: Tuning) -> bool:
+    """Say whether the current setting, which may lie outside the values tried, qualifies and beats the winner."""
+    difference = tuning.changes[tuning.goal.metric]
+    if not tuning.baseline_qualifies or not is_clear(difference):
+        return False
+    is_lower = (difference.mean or 0) < 0
+    return is_lower if tuning.goal.maximize else not is_lower
 
 
-def trade(found: Tuning) -> str:
+def trade(tuning: Tuning) -> str:
     """Name the two things that the Pareto front sets against each other."""
-    return (
-        f"{ALL_METRICS[found.spent].label} against {'memory' if found.subject is SESSIONS else 'peak input'}"
-    )
+    traded = "memory" if tuning.subject is SESSIONS else "peak input"
+    return f"{ALL_METRICS[tuning.spent].label} against {traded}"
 
 
-def groups(found: Tuning) -> dict[str, list[Trial]]:
+def groups(tuning: Tuning) -> dict[str, list[Trial]]:
     """Group the policies that were tried into those that fail a check, miss the limits and meet them."""
-    sound, qualifying = set(found.search.sound()), set(found.qualifying)
+    sound, qualifying = set(tuning.search.sound()), set(tuning.qualifying)
     grouped: dict[str, list[Trial]] = {UNDONE: [], DISCARDING: [], OUTSIDE: [], WITHIN: []}
-    for trial in found.search.trials.values():
+    for trial in tuning.search.trials.values():
         if trial in sound:
             grouped[WITHIN if trial in qualifying else OUTSIDE].append(trial)
-        elif found.search.failures(trial)[0].check == work.DISCARDS:
+        elif tuning.search.failures(trial)[0].check == work.DISCARDS:
             grouped[DISCARDING].append(trial)
         else:
             grouped[UNDONE].append(trial)
     return {name: trials for name, trials in grouped.items() if trials}
 
 
-def _check(found: Tuning) -> list[PageItem]:
-    assert found.best is not None
-    best, baseline, goal, subject = found.best, found.baseline, found.goal, found.subject
+def _check(tuning: Tuning, best: Trial) -> list[PageItem]:
+    """Return the winner's check on fresh sessions: a table, and the notes on it."""
+    baseline, goal, subject = tuning.baseline, tuning.goal, tuning.subject
     limited = (limit.metric for limit in goal.limits)
-    names = dict.fromkeys([goal.metric, *limited, *subject.headline(found.spent), *found.discards_more])
-    rows = []
-    for name in names:
-        unit = ALL_METRICS[name].unit
-        figures = [
-            *(with_interval(trial.estimate(name), unit) for trial in (baseline, best)),
-            change_or_chance(found.changes[name], unit),
-        ]
-        rows.append([heading(name, WIDEST_LABEL), *map(stacked, figures)])
+    names = dict.fromkeys([goal.metric, *limited, *subject.headline(tuning.spent), *tuning.discards_more])
     blocks: list[PageItem] = [
-        Table(("", "current", "best", "difference"), rows),
-        f"The current setting is {assignments(found.space.named(baseline.point))}. The table is a check on "
+        _beside_the_current(tuning, best, names),
+        f"The current setting is {assignments(tuning.space.named(baseline.point))}. The table is a check on "
         f"{best.count:,} new {subject.run}s (seed {best.cell.seed}) that the search never saw, and gives means with "
         "their 95% intervals. A ~ marks a difference that may be only chance.",
     ]
     if goal.limits:
-        blocks.append(" ".join(f"The limit {each} is on {quoted(each.metric)}." for each in goal.limits))
+        blocks.append(" ".join(f"The limit {limit} is on {quoted(limit.metric)}." for limit in goal.limits))
     for verdict, said in ((False, "does not meet"), (None, "is not sure to meet")):
-        if unmet := [str(each) for each in goal.limits if baseline.holds(each) is verdict]:
+        if unmet := [str(limit) for limit in goal.limits if baseline.holds(limit) is verdict]:
             blocks.append(f"The current setting {said} {' or '.join(unmet)}.")
     if unknown := [trial for trial in (baseline, best) if lacks_a_figure(trial.summary(), names)]:
-        why = _cure(found, min(unknown, key=lambda trial: how_often(trial.summary())))
+        why = _cure(tuning, min(unknown, key=lambda trial: how_often(trial.summary())))
         blocks.append(f"A dash means that there is no figure, because {why}.")
-    if found.discards_more:
-        rows_to_see = text.listed([quoted(name) for name in found.discards_more])
+    if tuning.discards_more:
+        rows_to_see = text.listed([quoted(name) for name in tuning.discards_more])
         blocks.append(f"The best setting forgets more than the current one: see {rows_to_see}.")
     return [*blocks, *ask_for_runs([name for name in names if best.estimate(name).needs_more_runs])]
 
 
-def _cure(found: Tuning, trial: Trial) -> str:
-    return cure(found.scenario_of(trial), trial.summary(), found.space.keys)
+def _beside_the_current(tuning: Tuning, best: Trial, names: Iterable[str]) -> Table:
+    """Return a table of some metrics under the current setting and the best, with their differences."""
+    rows = []
+    for name in names:
+        unit = ALL_METRICS[name].unit
+        figures = [
+            with_interval(tuning.baseline.estimate(name), unit),
+            with_interval(best.estimate(name), unit),
+            change_or_chance(tuning.changes[name], unit),
+        ]
+        rows.append([heading(name, WIDEST_LABEL), *map(stacked, figures)])
+    return Table(("", "current", "best", "difference"), rows)
 
 
-def _miss(found: Tuning, limit: Limit, trial: Trial) -> PageItem:
-    estimate, subject = trial.estimate(limit.metric), found.subject
-    where = assignments(found.space.named(trial.point))
+def _cure(tuning: Tuning, trial: Trial) -> str:
+    """Say why a trial has no figure for a metric, and what to change."""
+    return cure(tuning.scenario_of(trial), trial.summary(), tuning.space.keys)
+
+
+def _miss(tuning: Tuning, limit: Limit, trial: Trial) -> PageItem:
+    """Say how near a trial came to a limit, and what to do about it."""
+    estimate, subject = trial.estimate(limit.metric), tuning.subject
+    where = assignments(tuning.space.named(trial.point))
     if estimate.mean is None:
-        return f"{capital(quoted(limit.metric))} has no figure at {where}, because {_cure(found, trial)}."
-    if trial is found.nearest_unsound:
+        return f"{capital(quoted(limit.metric))} has no figure at {where}, because {_cure(tuning, trial)}."
+    if trial is tuning.nearest_unsound:
         advice = f"To accept that, give a limit of your own with --require '{limit.metric}<=X'."
     elif trial.holds(limit) is None:
         runs = runs_to_tell(limit, estimate, trial.count)
@@ -186,37 +200,48 @@ def _miss(found: Tuning, limit: Limit, trial: Trial) -> PageItem:
     return f"{capital(quoted(limit.metric))} came nearest at {where}, with {figure}. {advice}"
 
 
-def _search(found: Tuning) -> list[PageItem]:
-    subject, trials = found.subject, found.search.trials
-    runs = f"{found.space.scenario.runs:,} {subject.run}s"
+def _search(tuning: Tuning) -> list[PageItem]:
+    """Say what the search tried and ruled out, and show the trade between cost and what is set against it."""
+    subject, trials = tuning.subject, tuning.search.trials
+    runs = f"{tuning.space.scenario.runs:,} {subject.run}s"
     said = f"The search tried {text.plural(len(trials), 'setting')} on the same {runs}."
-    sound = set(found.search.sound())
+    sound = set(tuning.search.sound())
     if ruled_out := [trial for trial in trials.values() if trial not in sound]:
-        why = ways(failure for trial in ruled_out for failure in found.search.failures(trial))
+        why = ways(failure for trial in ruled_out for failure in tuning.search.failures(trial))
         said += f" It ruled out {len(ruled_out):,} ({why})."
-    if found.best:
-        equals = [
-            f"{axis.key} {listed(axis, values)}"
-            for axis in found.space.axes
-            if len(set(values := found.as_good[axis.key])) > 1
-        ]
-        if equals:
-            one = ", changing one key at a time" * (len(found.space.axes) > 1)
-            said += f" On {quoted(found.goal.metric)}, it could not tell these from the best{one}: {'; '.join(equals)}."
-    if len(found.front) < 2:
+    if equals := _as_good(tuning):
+        how = ", changing one key at a time" if len(tuning.space.axes) > 1 else ""
+        said += f" On {quoted(tuning.goal.metric)}, it could not tell these from the best{how}: {equals}."
+    if len(tuning.front) < 2:
         return [said]
     gain = "keeps more word for word" if subject is SESSIONS else "has a lower peak"
-    which = "these settings" if found.qualifying else "these settings, which are not sure to meet the limits,"
-    lead = f"Each of {which} {'costs' if found.spent == 'cost_usd' else 'uses'} more than the one above it, and {gain}."
-    if found.best:
+    which = (
+        "these settings" if tuning.qualifying else "these settings, which are not sure to meet the limits,"
+    )
+    spends = "costs" if tuning.spent == "cost_usd" else "uses"
+    lead = f"Each of {which} {spends} more than the one above it, and {gain}."
+    if tuning.best:
         lead += f" Their figures are from the search's {runs}, so they can differ from those of the check."
-    return [said, lead, _front(found)]
+    return [said, lead, _front(tuning)]
 
 
-def _how_to_use(found: Tuning) -> list[PageItem]:
-    if found.best is None or found.best.point == found.baseline.point or _is_worse(found):
+def _as_good(tuning: Tuning) -> str:
+    """List the values that are as good as the winner's, for each key that has any."""
+    if tuning.best is None:
+        return ""
+    equals = []
+    for axis in tuning.space.axes:
+        values = tuning.as_good[axis.key]
+        if len(set(values)) > 1:
+            equals.append(f"{axis.key} {listed(axis, values)}")
+    return "; ".join(equals)
+
+
+def _how_to_use(tuning: Tuning) -> list[PageItem]:
+    """Return the flags and the YAML that give the best setting, if it is worth changing to."""
+    if tuning.best is None or tuning.best.point == tuning.baseline.point or _is_worse(tuning):
         return []
-    space, point = found.space, found.best.point
+    space, point = tuning.space, tuning.best.point
     merge = "Or merge this into the scenario's file."
     for key, section in (("policy.preset", "policy"), ("model", "prices")):
         if key in space.keys:
@@ -229,17 +254,14 @@ def _how_to_use(found: Tuning) -> list[PageItem]:
     ]
 
 
-def _front(found: Tuning) -> Table:
-    front, keys, names = found.front, found.space.keys, (found.spent, found.subject.traded)
-    some = {round(step * (len(front) - 1) / (MOST_OF_THE_FRONT - 1)) for step in range(MOST_OF_THE_FRONT)}
-    rows = [
-        [
-            *map(shown, keys, front[index].point),
-            *(
-                with_interval(front[index].estimate(name, common=True), ALL_METRICS[name].unit)
-                for name in names
-            ),
-        ]
-        for index in sorted(some)
-    ]
-    return Table([*keys, *map(heading, names)], rows, len(keys))
+def _front(tuning: Tuning) -> Table:
+    """Return a table of a few settings that are evenly spread along the Pareto front."""
+    front, keys = tuning.front, tuning.space.keys
+    names = (tuning.spent, tuning.subject.traded)
+    places = {round(step * (len(front) - 1) / (MOST_OF_THE_FRONT - 1)) for step in range(MOST_OF_THE_FRONT)}
+    rows = []
+    for place in sorted(places):
+        trial = front[place]
+        figures = [with_interval(trial.estimate(name, common=True), ALL_METRICS[name].unit) for name in names]
+        rows.append([*map(shown, keys, trial.point), *figures])
+    return Table([*keys, *map(heading, names)], rows, labels=len(keys))

@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from sim.commands.tune import trials
+from sim.commands.tune.goal import Goal
 from sim.commands.tune.trials import Trial
-from sim.experiments.goal import Goal
 from sim.experiments.space import Axis, Point, Space
 from sim.experiments.subject import SPENDING
 from sim.results.checks import work
@@ -34,12 +34,10 @@ class Search:
     @cached_property
     def baseline(self) -> Trial:
         """The trial of the unchanged scenario, on the sessions of the search."""
-        return trials.begin(
-            self.space.subject,
-            [self._origin],
-            self.space.subject.cells_of([self.space.scenario]),
-            self.compute,
-        )[0]
+        subject = self.space.subject
+        cells = subject.cells_of([self.space.scenario])
+        (trial,) = trials.begin(subject, [self._origin], cells, self.compute)
+        return trial
 
     def run(self) -> None:
         """Try a coarse grid of points, then ever finer ones around the best so far."""
@@ -49,13 +47,13 @@ class Search:
         certain = all(trial.cell.is_certain for trial in self.trials.values())
         # Noise hides a step of less than about a two-hundredth of the range; without noise, a token can be seen.
         finest = [_round_step(axis, 1e-5 if certain else 5e-3) for axis in self.space.axes]
-        gaps = [
-            (axis.values[1] - axis.values[0]) / (steps - 1) if axis.is_range else 0
-            for axis in self.space.axes
-        ]
+        gaps = [_width(axis) / (steps - 1) for axis in self.space.axes]
         parts = 4 if ranges == 1 else 2
-        while any(gap > least for gap, least in zip(gaps, finest, strict=True)) and (best := self.best()):
-            gaps = [max(gap / parts, least) if gap else 0 for gap, least in zip(gaps, finest, strict=True)]
+        while any(gap > least for gap, least in zip(gaps, finest, strict=True)):
+            best = self.best()
+            if best is None:
+                break
+            gaps = [max(gap / parts, least) for gap, least in zip(gaps, finest, strict=True)]
             self._try(list(self._neighbours(best.point, gaps, finest, parts)))
 
     def failures(self, trial: Trial) -> list[Failure]:
@@ -67,7 +65,10 @@ class Search:
         return [*failures, *work.check_discards(shares, self.discarded_now)]
 
     def _only_spends_more(self, trial: Trial) -> bool:
-        """Under the same policy, a larger window clears what a smaller one summarises, and saves nothing by that."""
+        """Say whether a trial keeps the policy and spends more than the baseline.
+
+        A larger window clears what a smaller one summarises, and saves nothing by that.
+        """
         if self.space.varies_policy:
             return False
         names = {spent(self.space.billings), self.goal.metric}.intersection(SPENDING)
@@ -80,10 +81,13 @@ class Search:
 
     def is_sound(self, trial: Trial, most_runs: int) -> bool | None:
         """Say whether a trial passes the checks, or return None if up to `most_runs` runs could show that."""
-        if not (failures := self.failures(trial)):
+        failures = self.failures(trial)
+        if not failures:
             return True
         in_doubt = all(work.may_be_chance(trial.shares, failure.check) for failure in failures)
-        return None if in_doubt and trial.count < most_runs else False
+        if in_doubt and trial.count < most_runs:
+            return None
+        return False
 
     def qualifies(self, trial: Trial, most_runs: int) -> bool | None:
         """Say whether a trial is sound and meets the limits, or return None if that is still in doubt."""
@@ -95,7 +99,9 @@ class Search:
 
     def verdict(self, trial: Trial) -> bool | None:
         """Say whether a trial may be chosen, or return None if that is still in doubt."""
-        return trial.point not in self.rejected and self.qualifies(trial, self.most_runs)
+        if trial.point in self.rejected:
+            return False
+        return self.qualifies(trial, self.most_runs)
 
     def ranked(self) -> list[Trial]:
         """Return the trials that may win, best first.
@@ -129,13 +135,9 @@ class Search:
                     unsure.append(trial)
             if not unsure:
                 return winner
-            some = unsure[:EXTENDED_TOGETHER]
-            trials.extend(
-                self.space.subject,
-                some,
-                [min(self.most_runs, 3 * trial.count) for trial in some],
-                self.compute,
-            )
+            batch = unsure[:EXTENDED_TOGETHER]
+            counts = [min(self.most_runs, 3 * trial.count) for trial in batch]
+            trials.extend(self.space.subject, batch, counts, self.compute)
 
     def settle_the_rest(self) -> None:
         """Add runs to the best trials of which it is still in doubt whether they meet the limits.
@@ -143,14 +145,16 @@ class Search:
         The runners-up need a verdict too, to be on the front or among those that are as good.
         """
         unsure = [trial for trial in self.ranked() if self.verdict(trial) is None][:SETTLED_AT_THE_END]
-        trials.extend(self.space.subject, unsure, [self.most_runs] * len(unsure), self.compute)
+        trials.extend(self.space.subject, unsure, [self.most_runs for _ in unsure], self.compute)
 
     def _try(self, points: list[Point]) -> None:
+        """Simulate those of some points that have no trial yet."""
         new = [point for point in dict.fromkeys(points) if point not in self.trials]
         cells = self.space.subject.cells_of(self.space.scenarios(new))
         self.trials.update(zip(new, trials.begin(self.space.subject, new, cells, self.compute), strict=True))
 
     def _coarse_points(self, ranges: int, steps: int) -> list[Point]:
+        """Return the first points to try: a grid, or scattered points if there are too many ranges for one."""
         if ranges in COARSE_STEPS:
             return self.space.grid(steps)
         from scipy.stats import qmc
@@ -161,23 +165,25 @@ class Search:
         return list(map(self.space.at, shares))
 
     def _origin_if_inside(self) -> list[Point]:
-        inside = all(_holds(axis, value) for axis, value in zip(self.space.axes, self._origin, strict=True))
+        """Return the current setting, if it is among the values that may be tried."""
+        inside = all(_is_on(axis, value) for axis, value in zip(self.space.axes, self._origin, strict=True))
         return [self._origin] if inside else []
 
     def _neighbours(
         self, centre: Point, gaps: list[float], finest: list[float], parts: int
     ) -> Iterator[Point]:
+        """Yield the points around a centre: every combination of nearby values, or one key at a time if too many."""
         choices = []
         for axis, value, usual, gap, least in zip(
             self.space.axes, centre, self._origin, gaps, finest, strict=True
         ):
-            steps = range(1 - parts, parts) if gap else ()
-            near = [
-                axis.rounded(round(((_number(value) or 0) + step * gap) / least) * least)
-                for step in steps
-                if step
-            ]
-            choices.append([each for each in dict.fromkeys([value, usual, *near]) if _holds(axis, each)])
+            candidates = [value, usual]
+            if gap:
+                middle = _number(value) or 0
+                for step in range(1 - parts, parts):
+                    if step != 0:
+                        candidates.append(axis.rounded(round((middle + step * gap) / least) * least))
+            choices.append([choice for choice in dict.fromkeys(candidates) if _is_on(axis, choice)])
         if math.prod(map(len, choices)) <= SCATTERED_POINTS:
             yield from product(*choices)
             return
@@ -186,26 +192,35 @@ class Search:
 
 
 def _number(value: Any) -> float | None:
+    """Return a value as a number, without any % sign, or None if it is no number."""
     try:
         return float(str(value).removesuffix("%"))
     except ValueError:
         return None
 
 
-def _holds(axis: Axis, value: Any) -> bool:
+def _is_on(axis: Axis, value: Any) -> bool:
+    """Say whether a value is among an axis's values, or within its range."""
     if not axis.is_range:
         return value in axis.values
     number = _number(value)
-    return (
-        number is not None
-        and str(value).endswith("%") == bool(axis.suffix)
-        and axis.values[0] <= number <= axis.values[1]
-    )
+    if number is None or str(value).endswith("%") != bool(axis.suffix):
+        return False
+    low, high = axis.values
+    return bool(low <= number <= high)
+
+
+def _width(axis: Axis) -> float:
+    """Return how wide a range is. Listed values have nothing between them, so their width is 0."""
+    if not axis.is_range:
+        return 0
+    low, high = axis.values
+    return float(high - low)
 
 
 def _round_step(axis: Axis, share: float) -> float:
-    """A power of ten near that share of a range, so that the values tried are round ones."""
+    """Return a power of ten near a share of a range, so that the values tried are round ones."""
     if not axis.is_range:
         return 0
-    step = 10.0 ** math.floor(math.log10((axis.values[1] - axis.values[0]) * share))
+    step = 10.0 ** math.floor(math.log10(_width(axis) * share))
     return max(step, 1.0) if axis.whole else step

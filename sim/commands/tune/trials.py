@@ -1,11 +1,12 @@
 """The candidates that `tune` tries: simulating them, adding runs to them, and scoring them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from sim.experiments.goal import Goal, Limit, exact
+from sim.commands.tune.goal import Goal
+from sim.experiments.requirements import Limit, exact
 from sim.experiments.space import Point
 from sim.experiments.subject import AnyCell, Results, Subject
 from sim.results.checks.work import METRIC_OF, SHORTFALLS, share
@@ -39,8 +40,8 @@ class Trial:
         runs = self.common if common else self.runs
         key = name, len(self.cell.runs) if common else self.count
         if key not in self._estimates:
-            found = self.subject.linearise(runs, name).estimate
-            self._estimates[key] = exact(found) if self.cell.is_certain else found
+            estimate = self.subject.linearise(runs, name).estimate
+            self._estimates[key] = exact(estimate) if self.cell.is_certain else estimate
         return self._estimates[key]
 
     def mean(self, name: str) -> float | None:
@@ -84,7 +85,7 @@ def begin(
     """Simulate the cell of each point, and return a new trial for each."""
     results = subject.run_all(cells, compute)
     return [
-        Trial(subject, point, cell, runs, runs)
+        Trial(subject, point, cell, common=runs, runs=runs)
         for point, cell, runs in zip(points, cells, results, strict=True)
     ]
 
@@ -92,12 +93,18 @@ def begin(
 def extend(subject: Subject, trials: Sequence[Trial], counts: Sequence[int], compute: Compute) -> None:
     """Add runs to each trial until it has so many."""
     wanted = [(trial, count) for trial, count in zip(trials, counts, strict=True) if count > trial.count]
-    cells = [
-        trial.cell._replace(runs=range(trial.cell.runs.start + trial.count, trial.cell.runs.start + count))
-        for trial, count in wanted
-    ]
+    cells = []
+    for trial, count in wanted:
+        first = trial.cell.runs.start
+        cells.append(trial.cell._replace(runs=range(first + trial.count, first + count)))
     for (trial, _), more in zip(wanted, subject.run_all(cells, compute), strict=True):
         trial.runs = subject.join([trial.runs, more])
+
+
+def plain_scores(trials: Iterable[Trial], goal: Goal) -> dict[Trial, float]:
+    """Score each trial at which the goal's metric can be measured by its mean alone; lower is better."""
+    means = {trial: trial.mean(goal.metric) for trial in trials}
+    return {trial: goal.sign * mean for trial, mean in means.items() if mean is not None}
 
 
 def scores(trials: Sequence[Trial], goal: Goal) -> dict[Trial, float]:
@@ -105,14 +112,14 @@ def scores(trials: Sequence[Trial], goal: Goal) -> dict[Trial, float]:
 
     A session with a stall, if only of a subagent, counts as the worst that it came to in any trial.
     """
-    sign = -1 if goal.maximize else 1
-    found = {trial: sign * mean for trial in trials if (mean := trial.mean(goal.metric)) is not None}
-    if goal.metric not in _NOT_BY_SESSION and any(trial.undone for trial in found):
-        values = {
-            trial: sign * goal.subject.by_run(trial.common, goal.metric).astype(float) for trial in found
+    scored = plain_scores(trials, goal)
+    if goal.metric not in _NOT_BY_SESSION and any(trial.undone for trial in scored):
+        by_run = {
+            trial: goal.sign * goal.subject.by_run(trial.common, goal.metric).astype(float)
+            for trial in scored
         }
-        worst = np.max(list(values.values()), axis=0)
-        for trial, own in values.items():
-            found[trial] = float(np.where(goal.subject.undone(trial.common), worst, own).mean())
+        worst = np.max(list(by_run.values()), axis=0)
+        for trial, own in by_run.items():
+            scored[trial] = float(np.where(goal.subject.undone(trial.common), worst, own).mean())
     # Rounded, so that the order of a sum breaks no tie.
-    return {trial: float(f"{value:.12g}") for trial, value in found.items()}
+    return {trial: float(f"{value:.12g}") for trial, value in scored.items()}

@@ -9,11 +9,12 @@ from typing import Any
 
 from sim import text
 from sim.commands.tune import trials
+from sim.commands.tune.goal import Goal
 from sim.commands.tune.search import Search
 from sim.commands.tune.trials import Trial
 from sim.errors import InputError
 from sim.experiments.ends import check_ends
-from sim.experiments.goal import Goal, Limit
+from sim.experiments.requirements import Limit
 from sim.experiments.space import Space
 from sim.experiments.subject import Subject
 from sim.results import long_form, metrics
@@ -54,14 +55,17 @@ class Tuning:
 
     @property
     def goal(self) -> Goal:
+        """What the search aimed for."""
         return self.search.goal
 
     @property
     def space(self) -> Space:
+        """The scenario, and the keys that were varied."""
         return self.search.space
 
     @property
     def subject(self) -> Subject:
+        """What a run is: a session, or a team's period."""
         return self.space.subject
 
     @property
@@ -85,13 +89,12 @@ class Tuning:
     @property
     def discards_more(self) -> list[str]:
         """The measures of memory by which the winner clearly throws away more than the baseline."""
-        return [
-            name
-            for name, worse in DISCARDING.items()
-            if name in self.changes
-            and is_clear(self.changes[name])
-            and worse * (self.changes[name].mean or 0) > 0
-        ]
+        names = []
+        for name, worse in DISCARDING.items():
+            difference = self.changes.get(name)
+            if difference is not None and is_clear(difference) and worse * (difference.mean or 0) > 0:
+                names.append(name)
+        return names
 
     @cached_property
     def qualifying(self) -> list[Trial]:
@@ -106,7 +109,8 @@ class Tuning:
         """
         if self.winner is None:
             return {}
-        found, won = {}, self.winner.point
+        values = {}
+        won = self.winner.point
         for index, axis in enumerate(self.space.axes):
             line = [
                 trial
@@ -115,22 +119,21 @@ class Tuning:
             ]
             if axis.is_range:
                 line.sort(key=lambda trial: float(str(trial.point[index]).rstrip("%")))
-                stretches = (list(some) for _, some in groupby(line, self._is_as_good))
-                around = next(some for some in stretches if self.winner in some)
-                found[axis.key] = [around[0].point[index], around[-1].point[index]]
+                stretches = (list(stretch) for _, stretch in groupby(line, self._is_as_good))
+                around = next(stretch for stretch in stretches if self.winner in stretch)
+                values[axis.key] = [around[0].point[index], around[-1].point[index]]
             else:
-                found[axis.key] = [trial.point[index] for trial in line if self._is_as_good(trial)]
-        return found
+                values[axis.key] = [trial.point[index] for trial in line if self._is_as_good(trial)]
+        return values
 
     def _is_as_good(self, trial: Trial) -> bool:
-        """It qualifies, its paired difference from the winner may be 0, and the fresh sessions do not deny that."""
+        """Say whether a trial qualifies and may equal the winner, and the fresh sessions do not deny that."""
         assert self.winner is not None
         if trial is self.winner:
             return True
         name = self.goal.metric
-        if trial.point == self.baseline.point and (
-            is_clear(self.changes[name]) or not self.baseline_qualifies
-        ):
+        is_current = trial.point == self.baseline.point
+        if is_current and (is_clear(self.changes[name]) or not self.baseline_qualifies):
             return False
         difference = self.subject.difference(name, trial.common, self.winner.common)
         return trial in self.qualifying and not is_clear(difference)
@@ -152,8 +155,10 @@ class Tuning:
 
         pool = self.qualifying or self.search.ranked()
         front: list[Trial] = []
-        for trial in sorted(pool, key=lambda each: (each.mean(self.spent), -merit(each))):
-            if not work.check_work(trial.shares) and (not front or merit(trial) > merit(front[-1])):
+        for trial in sorted(pool, key=lambda trial: (trial.mean(self.spent), -merit(trial))):
+            if work.check_work(trial.shares):
+                continue
+            if not front or merit(trial) > merit(front[-1]):
                 front.append(trial)
         return front
 
@@ -168,10 +173,12 @@ class Tuning:
         if trial := self.nearest_unsound:
             check = self.search.failures(trial)[0].check
             bound = self.search.discarded_now + work.FAR_MORE if check == work.DISCARDS else work.RARE
-            return [(Limit(work.METRIC_OF[check], True, bound, text.percent(bound)), trial)]
-        if not (pool := self.search.ranked()):
+            limit = Limit(work.METRIC_OF[check], at_most=True, bound=bound, written=text.percent(bound))
+            return [(limit, trial)]
+        pool = self.search.ranked()
+        if not pool:
             return []
-        unmet = [limit for limit in self.goal.limits if not any(each.holds(limit) for each in pool)]
+        unmet = [limit for limit in self.goal.limits if not any(trial.holds(limit) for trial in pool)]
         return [(limit, max(pool, key=_slack_on(limit))) for limit in unmet or self.goal.limits]
 
     @cached_property
@@ -208,16 +215,12 @@ class Tuning:
         ]
 
     def _failing(self, trial: Trial) -> tuple[str, list[Failure]]:
+        """Return a trial's values in words, with the checks that it fails."""
         return assignments(self.space.named(trial.point)), self.search.failures(trial)
 
     def _seemingly_better(self) -> list[Trial]:
-        """The other settings whose figure is better than the winner's, the best first."""
-        sign = -1 if self.goal.maximize else 1
-        scores = {
-            trial: sign * mean
-            for trial in self.search.trials.values()
-            if (mean := trial.mean(self.goal.metric)) is not None
-        }
+        """Return the other settings whose figure is better than the winner's, the best first."""
+        scores = trials.plain_scores(self.search.trials.values(), self.goal)
         assert self.winner is not None
         better = [trial for trial in scores if scores[trial] < scores[self.winner]]
         return sorted(
@@ -227,16 +230,17 @@ class Tuning:
     @cached_property
     def causes(self) -> dict[str, Causes]:
         """Why sessions and subagents stall under the "baseline", the "winner" and the "nearest" miss, where any do."""
-        of_stalls = (trial for limit, trial in self.binding if limit.metric in work.MEASURES_OF_FAILURE)
-        sides = (
-            {"baseline": self.baseline, "winner": self.best}
-            if self.best
-            else {"nearest": next(of_stalls, None)}
-        )
+        sides = {}
+        if self.best:
+            sides = {"baseline": self.baseline, "winner": self.best}
+        elif of_stalls := [
+            trial for limit, trial in self.binding if limit.metric in work.MEASURES_OF_FAILURE
+        ]:
+            sides = {"nearest": of_stalls[0]}
         return {
             name: causes_behind(self.scenario_of(trial), trial.shares, self.search.compute.engine)
             for name, trial in sides.items()
-            if trial and work.stalled(trial.shares)
+            if work.stalled(trial.shares)
         }
 
     def scenario_of(self, trial: Trial) -> Scenario:
@@ -247,16 +251,17 @@ class Tuning:
         """Return the document that `--json` prints."""
 
         def entry(trial: Trial, *, common: bool = False) -> dict[str, Any]:
-            found = {name: trial.estimate(name, common=common) for name in self.subject.metrics}
+            estimates = {name: trial.estimate(name, common=common) for name in self.subject.metrics}
             return {
                 "values": self.space.named(trial.point),
-                "metrics": metrics.as_plain(found),
-                "needs_more_runs": in_doubt(found),
+                "metrics": metrics.as_plain(estimates),
+                "needs_more_runs": in_doubt(estimates),
                 "runs": len(trial.cell.runs) if common else trial.count,
                 "seed": trial.cell.seed,
                 "meets_limits": trial.meets(self.goal),
             }
 
+        stalls = {name: causes.to_dict() for name, causes in self.causes.items()}
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
@@ -270,10 +275,8 @@ class Tuning:
             "as_good": self.as_good,
             "discards_more": self.discards_more,
             "binding": [{"limit": str(limit), "nearest": entry(trial)} for limit, trial in self.binding],
-            **{
-                key: {name: causes.to_dict()[key] for name, causes in self.causes.items()}
-                for key in ("stalls", "subagent_stalls")
-            },
+            "stalls": {name: causes["stalls"] for name, causes in stalls.items()},
+            "subagent_stalls": {name: causes["subagent_stalls"] for name, causes in stalls.items()},
             "front": [entry(trial, common=True) for trial in self.front],
         }
 
@@ -288,6 +291,7 @@ class Tuning:
             yield from long_form.of_estimates(self._labels(trial), trial.summary())
 
     def _labels(self, trial: Trial) -> dict[str, Any]:
+        """Return the first columns of a trial's row: its values, its runs and its standing."""
         flags = {"qualifies": trial in self.qualifying, "on_front": trial in self.front}
         return {**self.space.labels(trial.point), "runs": trial.count, **flags}
 
@@ -301,13 +305,7 @@ def tune(space: Space, goal: Goal, most_runs: int | None, compute: Compute) -> T
         raise InputError("--vary name: changes no result, so there is nothing to tune")
     scenario = replace(space.scenario, runs=max(FEWEST_RUNS, space.scenario.runs))
     if most_runs is None:
-        # A share must be expected some thirty times before its interval can settle much.
-        needed = [
-            30 / limit.bound
-            for limit in goal.limits
-            if limit.bound and space.subject.metrics[limit.metric].unit == "rate"
-        ]
-        most_runs = math.ceil(min(MOST_RUNS_UNASKED, max([8 * scenario.runs, *needed])))
+        most_runs = _enough_runs(goal, scenario.runs)
     elif not 1 <= most_runs <= limits.RUNS:
         raise InputError(f"--max-runs: expected a whole number from 1 to {limits.RUNS:,}, not {most_runs}")
     search = Search(Space(scenario, space.axes), goal, most_runs, compute)
@@ -316,25 +314,48 @@ def tune(space: Space, goal: Goal, most_runs: int | None, compute: Compute) -> T
 
     # The winner was partly lucky, so only sessions that the search never saw can vouch for it.
     seed, refused = scenario.seed, None
+    most_fresh_runs = 3 * most_runs
     while winner := search.best():
         seed += 1
-        (best,) = trials.begin(space.subject, [winner.point], [winner.cell._replace(seed=seed)], compute)
-        while search.qualifies(best, 3 * most_runs) is None and best.count < 3 * most_runs:
-            trials.extend(space.subject, [best], [min(3 * most_runs, 3 * best.count)], compute)
-        if search.qualifies(best, 3 * most_runs):
-            return Tuning(search, winner, best, _baseline(search, seed, best.count))
+        best = _on_fresh_sessions(search, winner, seed, most_fresh_runs)
+        if search.qualifies(best, most_fresh_runs):
+            return Tuning(search, winner=winner, best=best, baseline=_baseline(search, seed, best.count))
         refused = best if search.failures(best) else None
         _reject_with_all_nearer_the_edge(search, winner, best)
-    return Tuning(search, None, None, _baseline(search, seed + 1, scenario.runs), refused)
+    baseline = _baseline(search, seed + 1, scenario.runs)
+    return Tuning(search, winner=None, best=None, baseline=baseline, refused=refused)
+
+
+def _enough_runs(goal: Goal, runs: int) -> int:
+    """Return the most runs to spend on deciding a limit, where the user has not said."""
+    needed: list[float] = [8 * runs]
+    for limit in goal.limits:
+        if limit.bound and goal.subject.metrics[limit.metric].unit == "rate":
+            # A share must be expected some thirty times before its interval can settle much.
+            needed.append(30 / limit.bound)
+    return math.ceil(min(MOST_RUNS_UNASKED, max(needed)))
+
+
+def _on_fresh_sessions(search: Search, winner: Trial, seed: int, most_runs: int) -> Trial:
+    """Simulate a winner from another seed, adding runs while it is in doubt whether it qualifies."""
+    subject, compute = search.space.subject, search.compute
+    (fresh,) = trials.begin(subject, [winner.point], [winner.cell._replace(seed=seed)], compute)
+    while search.qualifies(fresh, most_runs) is None and fresh.count < most_runs:
+        trials.extend(subject, [fresh], [min(most_runs, 3 * fresh.count)], compute)
+    return fresh
 
 
 def _baseline(search: Search, seed: int, runs: int) -> Trial:
+    """Simulate the unchanged scenario on the sessions of a seed."""
     cells = search.space.subject.cells_of([replace(search.space.scenario, seed=seed, runs=runs)])
     return trials.begin(search.space.subject, [search.space.origin()], cells, search.compute)[0]
 
 
 def _reject_with_all_nearer_the_edge(search: Search, winner: Trial, fresh: Trial) -> None:
-    """Trying them one by one would only wait for one to be lucky twice."""
+    """Reject a winner that failed on fresh sessions, and every trial with less room on a limit that it missed.
+
+    Trying those one by one would only wait for one to be lucky twice.
+    """
     search.rejected.add(winner.point)
     for limit in search.goal.limits:
         if not fresh.holds(limit):
@@ -345,6 +366,8 @@ def _reject_with_all_nearer_the_edge(search: Search, winner: Trial, fresh: Trial
 
 
 def _slack_on(limit: Limit) -> Callable[[Trial], float]:
+    """Return a function that says how far inside a limit a trial's mean lies."""
+
     def slack(trial: Trial) -> float:
         mean = trial.estimate(limit.metric).mean
         return -math.inf if mean is None else limit.slack(mean)

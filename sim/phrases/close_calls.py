@@ -1,6 +1,6 @@
 """What would settle a limit that is too close to call."""
 
-from sim.experiments.goal import Limit
+from sim.experiments.requirements import Limit
 from sim.results.statistics import Estimate
 from sim.scenario import limits
 

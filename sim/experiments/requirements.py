@@ -1,4 +1,4 @@
-"""Limits on metrics, and what `tune` aims for: a metric to improve within them."""
+"""The limits that `--require` puts on metrics."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from sim.errors import InputError
 from sim.experiments.subject import ALL_METRICS, SESSIONS, Subject
-from sim.results.checks import work
 from sim.results.metrics import spent
 from sim.results.statistics import Estimate
 from sim.scenario import units
@@ -54,44 +53,6 @@ class Limit(NamedTuple):
 def exact(estimate: Estimate) -> Estimate:
     """Return an estimate with no doubt about it. With no randomness, one run says all that there is to know."""
     return Estimate(estimate.mean, estimate.mean, estimate.mean, *estimate[3:])
-
-
-class Goal(NamedTuple):
-    """The metric to minimise or maximise, and the limits that the winner must meet."""
-
-    metric: str
-    maximize: bool
-    limits: tuple[Limit, ...]
-    subject: Subject
-    allows_discards: bool = False
-
-    @property
-    def allowed(self) -> set[str]:
-        """The checks that the user has lifted, or replaced with a limit of their own."""
-        own = work.allowed_by({self.metric, *(limit.metric for limit in self.limits)})
-        return own | {work.DISCARDS} if self.allows_discards else own
-
-
-def goal_of(
-    minimize: str | None, maximize: str | None, require: Iterable[str], subject: Subject = SESSIONS
-) -> Goal:
-    """Read a goal from `--minimize`, `--maximize` and `--require`. The default is the least cost."""
-    problems: list[str] = []
-    metric = "cost_usd"
-    if minimize is not None and maximize is not None:
-        problems.append("give --minimize or --maximize, not both; put the other in --require")
-    for flag, name in (("--minimize", minimize), ("--maximize", maximize)):
-        try:
-            metric = metric if name is None else subject.metric_named(name, flag)
-        except InputError as error:
-            problems += error.problems
-    try:
-        limits = limits_of(require, subject)
-    except InputError as error:
-        problems += error.problems
-    if problems:
-        raise InputError(*problems)
-    return Goal(metric, maximize is not None, limits, subject)
 
 
 def limits_of(require: Iterable[str], subject: Subject = SESSIONS) -> tuple[Limit, ...]:

@@ -1,0 +1,43 @@
+"""How many runs would settle a limit that is too close to call."""
+
+import math
+
+from sim.experiments.requirements import Limit
+from sim.experiments.subject import ALL_METRICS
+from sim.results.doubt import MOST_MISSED, NEGLIGIBLE, Tentative
+from sim.results.statistics import TAIL, Estimate
+from sim.scenario import limits
+
+MARGIN = 2
+"""Twice the runs that would just reach the bound settle it about four times in five: ((1.96 + 0.84) / 1.96)²."""
+
+
+def runs_to_tell(limit: Limit, estimate: Estimate, runs: int) -> int | None:
+    """Return about how many runs would bring the interval clear of the bound, if the mean stays where it is."""
+    mean, low, high = (value or 0.0 for value in estimate[:3])
+    gap, reach = abs(limit.bound - mean), high - mean if limit.bound > mean else mean - low
+    if gap == 0:
+        needed = 0 if low == high else math.inf
+    elif ALL_METRICS[limit.metric].unit == "rate" and mean in (0, 1):
+        needed = (
+            math.log(TAIL) / math.log1p(-gap) if gap < 1 else 0
+        )  # Clopper and Pearson's bound, solved for the runs
+    elif mean == 0:
+        needed = runs * reach / gap  # the bound on what was never seen falls as 1 / runs
+    else:
+        needed = runs * MARGIN * (reach / gap) ** 2
+    if isinstance(estimate, Tentative):
+        # The room for rare sessions falls as 1 / runs, and is dropped once they could change the mean only a little.
+        little = NEGLIGIBLE * mean
+        dropped = max(
+            (runs + 1) * estimate.margin / MOST_MISSED / little, runs * ((high - mean) / little) ** 2
+        )
+        spread, room = math.sqrt(needed / runs), estimate.margin / gap if gap else math.inf
+        root = (spread + math.sqrt(spread * spread + 4 * room)) / 2  # of a quadratic in sqrt(runs)
+        needed = min(runs * root * root, max(needed, dropped))
+    needed = round(needed, 6)
+    if needed > limits.RUNS:
+        return None
+    whole = max(runs + 1, math.ceil(needed))
+    step = int(10 ** max(0, len(str(whole)) - 2))
+    return math.ceil(whole / step) * step
