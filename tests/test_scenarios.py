@@ -202,7 +202,7 @@ def test_a_resolved_scenario_loads_back_the_same(save, source):
 
 @pytest.mark.parametrize("path", catalogue.presets().values(), ids=catalogue.presets())
 def test_every_constant_of_a_preset_has_its_mark(path):
-    lines = path.read_text(encoding="utf-8").splitlines()
+    lines = sim.scenarios().text(path.stem).splitlines()
     constants = [line for line in lines if re.match(r" *(?!preset:)\w+: +[^ #]", line)]
     assert constants
     assert [

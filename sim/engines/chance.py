@@ -1,13 +1,16 @@
 """The policy's randomness, drawn ahead so that the rules draw nothing and policies stay paired."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.engines.assembled import Draws
 from sim.engines.runs import DrawsBySession, Script
-from sim.model.types import MOST_ATTEMPTS_A_REQUEST, Draws
+from sim.mechanisms import Luck, Quantity
+from sim.mechanisms.registry import MECHANISMS
+from sim.model.types import MOST_ATTEMPTS_A_REQUEST
 from sim.scenario import derived
 from sim.scenario.distributions import Distribution, constant
 from sim.scenario.schema import Scenario
@@ -15,15 +18,6 @@ from sim.workload.sampling import Streams
 from sim.workload.table import Sessions
 
 NOTHING = constant(0)
-_BY_ATTEMPT = (
-    "summary_tokens",
-    "summary_analysis",
-    "summary_duration",
-    "memory_tokens",
-    "restore_other",
-    "reread",
-)
-_BY_BACKGROUND_CALL = ("update_output", "update_duration", "collapse_tokens", "collapse_duration")
 
 
 @dataclass(frozen=True)
@@ -31,51 +25,49 @@ class Chance:
     """All that the draws depend on, so that cells which agree on it can share them."""
 
     base: Distribution
-    summary_tokens: Distribution
-    summary_analysis: Distribution
-    summary_duration: Distribution
-    memory_tokens: Distribution
-    restore_other: Distribution
     reread: Distribution
     rework: Distribution
-    update_output: Distribution
-    update_duration: Distribution
-    collapse_tokens: Distribution
-    collapse_duration: Distribution
     misses: bool
     heeds: bool
-    fails: bool
+    quantities: tuple[tuple[Quantity, Distribution], ...]
+    """The mechanisms' columns, each with its distribution."""
+    lucks: tuple[tuple[Luck, bool], ...]
+    """The mechanisms' columns of luck, each with whether it is needed."""
+    has_odds: bool = field(compare=False)
+    """Whether any of those has a chance other than 0 and 1. The draws do not depend on it."""
     subagents: "Chance | None" = None
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Chance":
         """Return what is random in a scenario's policy."""
-        policy = scenario.policy
-        memory, collapse = policy.session_memory, policy.collapse
+        quantities: dict[Quantity, Distribution] = {}
+        rates: dict[Luck, float] = {}
+        for name, mechanism in MECHANISMS.items():
+            for drawn in mechanism.draws:
+                keys = getattr(scenario.policy, name)
+                if isinstance(drawn, Luck):
+                    rates[drawn] = getattr(keys, drawn.key) if keys else 0
+                else:
+                    quantities[drawn] = getattr(keys, drawn.key) if keys else NOTHING
         return cls(
             base=scenario.base.total,
-            summary_tokens=policy.summary.tokens,
-            summary_analysis=policy.summary.analysis,
-            summary_duration=policy.summary.duration,
-            memory_tokens=memory.tokens if memory else NOTHING,
-            restore_other=policy.restore.other if policy.restore else NOTHING,
             reread=scenario.workload.reread,
             rework=scenario.workload.rework,
-            update_output=memory.update_output if memory else NOTHING,
-            update_duration=memory.duration if memory else NOTHING,
-            collapse_tokens=collapse.tokens if collapse else NOTHING,
-            collapse_duration=collapse.duration if collapse else NOTHING,
             misses=scenario.cache.miss_rate.first + scenario.cache.miss_rate.later > 0,
             heeds=scenario.workload.heeds_warning > 0,
-            fails=policy.summary.failure_rate > 0,
+            quantities=tuple(quantities.items()),
+            lucks=tuple((luck, rate > 0) for luck, rate in rates.items()),
+            has_odds=any(0 < rate < 1 for rate in rates.values()),
             subagents=cls.of(derived.of_subagent(scenario)) if scenario.subagents else None,
         )
 
     @property
     def is_certain(self) -> bool:
-        """Whether every size and time is a constant."""
-        constants = all(each.is_constant for each in vars(self).values() if isinstance(each, Distribution))
-        return constants and (self.subagents is None or self.subagents.is_certain)
+        """Whether every size and time is a constant, and no mechanism leaves anything to luck."""
+        distributions = [self.base, self.reread, self.rework, *dict(self.quantities).values()]
+        if self.has_odds or not all(distribution.is_constant for distribution in distributions):
+            return False
+        return self.subagents is None or self.subagents.is_certain
 
     def script(self, streams: Streams, block: int, sessions: Sessions, attempts: int | None = None) -> Script:
         """Draw for a block of sessions, and for so many attempts at compaction in each: by default, for all."""
@@ -96,32 +88,38 @@ class Chance:
     def _draw(
         self, streams: Streams, block: int, agents: int, requests: int, attempts: int
     ) -> DrawsBySession:
+        """Draw every column for a block of sessions, with so many agents, requests and attempts in each."""
+
         def by_session(values: NDArray[Any]) -> NDArray[Any]:
             # Dealt out in turn, so that a longer draw gives each session the same numbers first.
             return np.ascontiguousarray(values.reshape(-1, block).T)
 
-        def column(name: str, count: int) -> NDArray[Any]:
-            quantity, timed = getattr(self, name), name.endswith("duration")
+        def column(name: str, quantity: Distribution, count: int, is_time: bool = False) -> NDArray[Any]:
             if quantity.is_constant:
-                return np.full((block, 1), round(quantity.average() * (1000 if timed else 1)), np.int64)
-            draw = streams.milliseconds if timed else streams.tokens
+                scale = 1000 if is_time else 1
+                return np.full((block, 1), round(quantity.average() * scale), np.int64)
+            draw = streams.milliseconds if is_time else streams.tokens
             return by_session(draw(f"policy/{name}", quantity, count * block))
 
-        def luck(name: str, count: int, needed: bool = True) -> NDArray[Any]:
-            return (
-                by_session(streams.luck(f"policy/{name}", count * block)) if needed else np.zeros((block, 1))
-            )
+        def luck(name: str, count: int, is_needed: bool) -> NDArray[Any]:
+            if not is_needed:
+                return np.zeros((block, 1))
+            return by_session(streams.luck(f"policy/{name.removesuffix('_luck')}", count * block))
 
+        uses = {"agent": agents, "request": requests + 1, "attempt": attempts + 1}
         columns = {
-            "base": column("base", agents),
+            "base": column("base", self.base, agents),
             "inherited": np.zeros((block, 1), np.int64),
             "first_read": np.full((block, 1), -1, np.int64),
-            "memory_luck": luck("memory", agents),
             "miss_luck": luck("miss", requests, self.misses),
             "heed_luck": luck("heed", requests, self.heeds),
-            "failure_luck": luck("failure", attempts + 1, self.fails),
-            "rework": column("rework", attempts + 1),
-            **{name: column(name, attempts + 1) for name in _BY_ATTEMPT},
-            **{name: column(name, requests + 1) for name in _BY_BACKGROUND_CALL},
+            "reread": column("reread", self.reread, uses["attempt"]),
+            "rework": column("rework", self.rework, uses["attempt"]),
         }
+        for quantity, distribution in self.quantities:
+            columns[quantity.column] = column(
+                quantity.column, distribution, uses[quantity.by], quantity.is_time
+            )
+        for drawn, is_needed in self.lucks:
+            columns[drawn.column] = luck(drawn.column, uses[drawn.by], is_needed)
         return tuple(columns[name] for name in Draws._fields)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numba
@@ -16,16 +17,16 @@ from numba.core import event
 from numba.extending import register_jitable
 
 import sim.model
-from sim.engines import compiled_function, loop, processes, scheduler
+from sim.engines import assembled, compiled_function, loop, processes, scheduler, unrolled
+from sim.engines.assembled import Policy, State
 from sim.engines.days import new_limiter
 from sim.engines.disk_cache import cached
 from sim.engines.records import Records, as_records, record_type
 from sim.engines.runs import Policies, Runs, Script
 from sim.errors import warn
+from sim.mechanisms import registry
 from sim.model.events import Note
 from sim.model.limits import Bucket, Limiter, Queue, admit
-from sim.model.policy import Policy
-from sim.model.state import State
 from sim.model.types import NEVER, History
 from sim.scenario.function import PolicyFunction
 from sim.workload.table import SUBAGENT, make_table
@@ -34,31 +35,46 @@ STATE, POLICY, ACTOR, NOTE = map(record_type, (State, Policy, scheduler.Actor, N
 HELD_COLUMNS = len(History._fields) - 1
 NO_LIMITS = new_limiter(np.empty(0, record_type(Queue)), np.empty(0, record_type(Bucket)))
 ALONE = (False, 1, NEVER)
-_MODULES = [
-    loop,
-    scheduler,
-    *(
-        import_module(f"sim.model.{each.name}")
-        for each in pkgutil.iter_modules(sim.model.__path__)
-        if each.name != "view"  # which is compiled with each policy function
-    ),
+_MODEL = {
+    file.name: import_module(f"sim.model.{file.name}")
+    for file in pkgutil.iter_modules(sim.model.__path__)
+    if file.name != "view"  # which is compiled with each policy function
+}
+_MODULES = [loop, scheduler, unrolled, *_MODEL.values(), *registry.MODULES.values()]
+_SELDOM_RUN = [
+    _MODEL["events"],
+    *(registry.MODULES[name] for name, mechanism in registry.MECHANISMS.items() if not mechanism.is_inlined),
 ]
+"""These are not worth the time of inlining."""
 
 # The rules allocate nothing, so they can do without counting references to every column that they are passed.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# These are not worth the time of inlining.
-_SELDOM_RUN = ("collapse", "compaction", "events", "rework", "snip", "summary")
+
+
+def _let_numba_see(module: ModuleType) -> None:
+    """Let compiled code call a module's functions, which stay plain Python for everyone else."""
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        if function.__module__ == module.__name__ and function is not loop.ask:
+            is_inlined = module not in _SELDOM_RUN and function is not admit
+            register_jitable(**_OPTIONS, forceinline=is_inlined, no_rewrites=module is not scheduler)(
+                function
+            )
+
+
 for _module in _MODULES:
-    for _, _function in inspect.getmembers(_module, inspect.isfunction):
-        if _function.__module__ == _module.__name__ and _function is not loop.ask:
-            register_jitable(
-                **_OPTIONS,
-                forceinline=_module.__name__.rpartition(".")[2] not in _SELDOM_RUN and _function is not admit,
-                no_rewrites=_module is not scheduler,
-            )(_function)
+    _let_numba_see(_module)
+
+
+def checksum() -> str:
+    """Return a hash of all the source that goes into the kernel."""
+    modules = [*_MODULES, assembled, compiled_function, registry]
+    source = "".join(module.__name__ + inspect.getsource(module) for module in modules)
+    return hashlib.sha256(source.encode()).hexdigest()
 
 
 class _SayWhenCompiling(event.Listener):
+    """Tells the user, once, why nothing seems to happen."""
+
     said = False
 
     def on_start(self, event: object) -> None:
@@ -72,7 +88,7 @@ class _SayWhenCompiling(event.Listener):
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Compiling makes millions of objects and frees few, so looking for garbage among them is time lost."""
+    """Turn the garbage collector off for a while. Compiling makes millions of objects, and frees few."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -84,10 +100,9 @@ def _without_collecting() -> Iterator[None]:
 
 @cache
 def _kernel() -> Any:
+    """Return the compiled function that plays sessions, from the disk if it is there."""
     # Numba's disk cache sees only this file and what the function closes over, so it closes over the rules' hash.
-    rules = hashlib.sha256(
-        "".join(map(inspect.getsource, [*_MODULES, compiled_function])).encode()
-    ).hexdigest()
+    rules = checksum()
 
     def run_sessions(
         states: Any, policies: Any, table: Any, bounds: Any, planned: Any, draws: Any, room: Any, team: Any
@@ -98,11 +113,12 @@ def _kernel() -> Any:
         is_team, waiting, horizon = team
         compactions = left = 0
         for session in range(len(bounds)):
-            own = bounds[session]
+            start, end = bounds[session, 0], bounds[session, 1]
+            subagents = planned[bounds[session, 2] : bounds[session, 3]]
             for policy in range(len(policies)):
                 run = session * len(policies) + policy
                 if not is_team:
-                    scheduler.cast(actors, session, own[0], own[1], planned[own[2] : own[3]], states[run])
+                    scheduler.cast(actors, session, start, end, subagents, states[run])
                     due[0] = 0
                 stage = scheduler.Stage(
                     actors, due, policies[policy], table, draws, held, positions[compactions:], server
@@ -146,7 +162,7 @@ def new_server(notes: int, limiter: Limiter) -> Any:
 
 def notes_of(server: Any) -> list[Note]:
     """Return the notes that a server took."""
-    return [Note(*each) for each in server.notes[: server.taken[0]].tolist()]
+    return [Note(*record) for record in server.notes[: server.taken[0]].tolist()]
 
 
 def resume(policies: Records, table: Any, draws: Any, room: Any, waiting: int, horizon: int) -> int:
@@ -156,11 +172,13 @@ def resume(policies: Records, table: Any, draws: Any, room: Any, waiting: int, h
 
 
 def _packed(draws: Sequence[Any], subagent_draws: Sequence[Any]) -> scheduler.PackedDraws:
-    columns = [*draws, *(() if subagent_draws is draws else subagent_draws)]
+    """Return the main threads' and the subagents' columns of draws in one array."""
+    columns = list(draws)
+    if subagent_draws is not draws:
+        columns += subagent_draws
     starts = np.cumsum([0, *(column.size for column in columns)])
-    places = np.stack([starts[:-1], [column.shape[1] for column in columns]], axis=1).reshape(
-        -1, len(draws), 2
-    )
+    widths = [column.shape[1] for column in columns]
+    places = np.stack([starts[:-1], widths], axis=1).reshape(-1, len(draws), 2)
     numbers = np.concatenate([column.view(np.int64).ravel() for column in columns])
     return scheduler.PackedDraws(numbers, numbers.view(np.float64), places)
 
@@ -182,17 +200,20 @@ def why_not_compiled(function: PolicyFunction) -> str | None:
 def policy_records(policies: Sequence[Policies]) -> Records:
     """Return a row of records for each of some policies, with the address of any policy function."""
     records = _plain_records(tuple(policies))
-    if any(each.function for each in policies):
+    if any(policy.function for policy in policies):
         records = records.copy()
-        for row, each in zip(records, policies, strict=True):
-            if each.function:
-                row["function"]["address"] = compiled_function.compiled(each.function).address
+        for row, policy in zip(records, policies, strict=True):
+            if policy.function:
+                row["function"]["address"] = compiled_function.compiled(policy.function).address
     return records
 
 
 @lru_cache(maxsize=4)
 def _plain_records(policies: tuple[Policies, ...]) -> Records:
-    in_order = (one for each in policies for one in (each.subagent, each.main, *each.others))
+    """Return a row of records for each of some policies: the subagents', then the main thread's by set-up."""
+    in_order: list[Policy] = []
+    for policy in policies:
+        in_order += [policy.subagent, policy.main, *policy.others]
     return as_records(Policy, in_order).reshape(len(policies), -1)
 
 
@@ -202,10 +223,8 @@ def simulate(policies: Sequence[Policies], script: Script, notes: list[Note] | N
     bounds = np.stack(
         [sessions.starts, sessions.ends, sessions.first_subagents, sessions.last_subagents], axis=1
     )
-    agents, rows = (
-        1 + int((bounds[:, 3] - bounds[:, 2]).max()),
-        1 + sessions.longest() + sessions.longest_delegated(),
-    )
+    agents = 1 + int((sessions.last_subagents - sessions.first_subagents).max())
+    rows = 1 + sessions.longest() + sessions.longest_delegated()
     wanted = 0 if notes is None else 3 * rows
     while True:
         states = np.zeros(len(sessions.starts) * len(records), STATE)

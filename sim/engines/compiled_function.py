@@ -12,14 +12,13 @@ from numba import types
 from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from sim.engines import loop
+from sim.engines.assembled import Policy, State
 from sim.engines.records import record_type
-from sim.model.policy import Policy
-from sim.model.state import State
 from sim.model.types import DO_NOTHING
 from sim.model.view import Action, Held, View, slot_of, view_of
 from sim.scenario.function import PolicyFunction
 
-_RECORDS = [numba.from_dtype(record_type(each)) for each in (loop.Progress, State, Policy)]
+_RECORDS = [numba.from_dtype(record_type(cls)) for cls in (loop.Progress, State, Policy)]
 _SIGNATURE = types.int64(*_RECORDS, *[types.CPointer(types.int64)] * 4)
 
 
@@ -32,10 +31,12 @@ class CannotCompile(Exception):
 
 @intrinsic
 def _call_at(_: Any, address: Any, at: Any, s: Any, p: Any, columns: Any) -> Any:
+    """Call the C function at an address, with three records and the addresses of four columns."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, *records, columns = arguments
         given = [*records, *(builder.extract_value(columns, index) for index in range(4))]
-        kind = ir.FunctionType(ir.IntType(64), [each.type for each in given])
+        kind = ir.FunctionType(ir.IntType(64), [value.type for value in given])
         return builder.call(builder.inttoptr(address, kind.as_pointer()), given)
 
     return types.int64(address, at, s, p, columns), generate
@@ -43,6 +44,8 @@ def _call_at(_: Any, address: Any, at: Any, s: Any, p: Any, columns: Any) -> Any
 
 @overload(loop.ask, **_INLINED)
 def _ask(at: Any, s: Any, p: Any, h: Any) -> Any:
+    """Give Numba the body of `loop.ask`."""
+
     def ask(at: Any, s: Any, p: Any, h: Any) -> Any:
         columns = (h.size.ctypes.data, h.result.ctypes.data, h.tool.ctypes.data, h.spared.ctypes.data)
         return _call_at(p.function.address, at, s, p, columns)  # type: ignore[call-arg]
@@ -51,6 +54,8 @@ def _ask(at: Any, s: Any, p: Any, h: Any) -> Any:
 
 
 def _compiled_method(method: Callable[..., Any]) -> None:
+    """Let compiled code call a method of `View`."""
+
     @overload_method(types.BaseNamedTuple, method.__name__, **_INLINED)
     def _(self: Any, number: Any) -> Any:
         return method if self.instance_class is View else None
@@ -68,7 +73,7 @@ def compiled(function: PolicyFunction) -> Any:
     """Return a function as a C callback for `loop.ask`, or raise `CannotCompile`."""
     _let_numba_see_helpers(function.code, set())
     decide = numba.njit(boundscheck=True, forceinline=True)(function.code)
-    arguments = _unpacking([type(each) for each in function.defaults.values()])
+    arguments = _unpacking([type(default) for default in function.defaults.values()])
 
     @numba.njit(forceinline=True)
     def code_of_action(view: Any, numbers: Any) -> Any:
@@ -87,12 +92,12 @@ def compiled(function: PolicyFunction) -> Any:
             return DO_NOTHING
 
     try:
-        found = numba.cfunc(_SIGNATURE)(callback)
+        c_function = numba.cfunc(_SIGNATURE)(callback)
     except Exception as error:  # Numba's own errors have no common base
         raise CannotCompile(_reason(error, function.code)) from None
     if decide.nopython_signatures[0].return_type != numba.typeof(Action.NONE):
         raise CannotCompile("it does not always return a sim.Action")
-    return found
+    return c_function
 
 
 def _let_numba_see_helpers(code: Callable[..., Any], seen: set[object]) -> None:
@@ -106,16 +111,20 @@ def _let_numba_see_helpers(code: Callable[..., Any], seen: set[object]) -> None:
 
 
 def _unpacking(kinds: Sequence[type]) -> Any:
-    """A compiled function that turns an array of floats into a tuple of these types."""
+    """Return a compiled function that turns an array of floats into a tuple of these types."""
     if not kinds:
         return numba.njit(lambda numbers: ())
-    others, place, kind = _unpacking(kinds[:-1]), len(kinds) - 1, numba.typeof(kinds[-1](0))
-    return numba.njit(lambda numbers: others(numbers) + (kind(numbers[place]),))  # noqa: RUF005
+    earlier = _unpacking(kinds[:-1])
+    place = len(kinds) - 1
+    kind = numba.typeof(kinds[-1](0))
+    return numba.njit(lambda numbers: earlier(numbers) + (kind(numbers[place]),))  # noqa: RUF005
 
 
 def _reason(error: Exception, code: Callable[..., Any]) -> str:
-    """The first line of Numba's long message that says anything, and the user's line that it points to."""
+    """Return the first line of Numba's long message that says anything, and the user's line that it points to."""
     said = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     telling = (line.strip() for line in said.splitlines() if not line.startswith("Failed in nopython"))
-    line = re.search(rf'{re.escape(inspect.getfile(code).rpartition("/")[2])}", line (\d+)', said)
-    return (f"line {line[1]}: " if line else "") + next(filter(None, telling), type(error).__name__)[:160]
+    reason = next(filter(None, telling), type(error).__name__)[:160]
+    file_name = inspect.getfile(code).rpartition("/")[2]
+    line = re.search(rf'{re.escape(file_name)}", line (\d+)', said)
+    return f"line {line[1]}: {reason}" if line else reason

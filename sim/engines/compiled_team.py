@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 
 from sim.engines import compiled, loop
+from sim.engines.assembled import Draws
 from sim.engines.days import AGENT, NO_PARENT, Day, Ended, new_limiter, spans, with_room
 from sim.engines.records import Records, as_records
 from sim.engines.runs import FunctionFailed, Policies
 from sim.engines.scheduler import PackedDraws
+from sim.mechanisms.registry import LAYERS
 from sim.model.events import Note
 from sim.model.limits import Bucket, Limiter, Queue
-from sim.model.types import Draws, Requests
+from sim.model.types import Requests
 
 FIRST_DRAW = len(Requests._fields)
 FIRST_HELD = FIRST_DRAW + len(Draws._fields)
 PLACES = ("parent", "children", "next_child", "last_child")
-NOTES_A_ROW = 36
+NOTES_A_ROW = 30 + 2 * len(LAYERS)
 """More than the events and calls that one request can bring about, but for rework."""
 REWORK = FIRST_DRAW + Draws._fields.index("rework")
 
@@ -71,6 +73,7 @@ class CompiledTeam:
         return ended
 
     def _resume(self, until: int) -> None:
+        """Hand the waiting actors to the kernel, which plays them up to a time."""
         actors, rows, width = self._actors, self._rows, self._rows.shape[1]
         actors["slot"] = actors["first_draw"] = actors["start"]
         actors["last_draw"] = actors["end"]
@@ -92,15 +95,17 @@ class CompiledTeam:
         if self._notes is not None:
             self._notes += compiled.notes_of(server)
 
-    def _keep(self, these: Any) -> None:
-        actors, before = self._actors[these], np.append(0, these.cumsum())
+    def _keep(self, is_kept: Any) -> None:
+        """Keep some of the actors with their rows, and renumber them."""
+        actors = self._actors[is_kept]
+        before = np.append(0, is_kept.cumsum())
         self._rows = self._rows.take(spans(actors["start"], actors["end"]), axis=1)
         lengths = actors["end"] - actors["start"]
         actors["end"] = lengths.cumsum()
         actors["start"] = actors["end"] - lengths
         for name in PLACES:
             actors[name] = np.where(actors[name] == NO_PARENT, NO_PARENT, before[actors[name]])
-        self._actors, self._agents, self._waiting = actors, self._agents[these], before[self._waiting]
+        self._actors, self._agents, self._waiting = actors, self._agents[is_kept], before[self._waiting]
 
     def tallies(self) -> tuple[Any, Records, Limiter]:
         """Return the queue and the buckets as records, and the limiter that has the demand."""

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sim.engines.chance import Chance
 from sim.engines.records import Records
 from sim.engines.runs import Policies
+from sim.mechanisms.registry import LAYERS
 from sim.model.events import Note
 from sim.model.limits import BUCKETS, MINUTES_A_DAY, Bucket, Limiter, Queue
-from sim.model.types import Draws
 from sim.workload.sampling import Streams
 from sim.workload.table import Ints, RequestTable, Sessions
 
@@ -20,8 +20,8 @@ AGENT = np.dtype(
 )
 """An agent: its rows of the table, its parent's place and when that starts it, and its session's time and owner."""
 
-MOST_CALLS_AN_AGENT = 4
-"""At one time: its own, an update of memory, a collapse, and a compaction after it has ended."""
+MOST_CALLS_AN_AGENT = 3 + len(LAYERS)
+"""At one time: its own, an update of memory, a compaction after it has ended, and one for each layer."""
 
 
 class Day(NamedTuple):
@@ -68,8 +68,9 @@ def new_limiter(queue: Any, buckets: Any) -> Limiter:
 def with_room(limiter: Limiter, unsettled: int, agents: int) -> Limiter:
     """Return a limiter with room for all the reservations that some agents could add."""
     spare = np.zeros(MOST_CALLS_AN_AGENT * agents, np.int64)
-    columns: Any = [np.append(column[:unsettled], spare) for column in (limiter.settles_at, limiter.refunds)]
-    return limiter._replace(settles_at=columns[0], refunds=columns[1])
+    settles_at: Any = np.append(limiter.settles_at[:unsettled], spare)
+    refunds: Any = np.append(limiter.refunds[:unsettled], spare)
+    return limiter._replace(settles_at=settles_at, refunds=refunds)
 
 
 def spans(starts: Ints, ends: Ints) -> Ints:
@@ -88,14 +89,12 @@ def day_of(sessions: Sessions, begins: Ints, owners: Ints, chance: Chance, strea
     sizes = 1 + sessions.last_subagents - sessions.first_subagents
     mains = sizes.cumsum() - sizes
     agents = np.zeros(sizes.sum(), AGENT)
-    agents["parent"], agents["begins"], agents["owner"] = (
-        each.repeat(sizes) for each in (mains, begins, owners)
-    )
-    agents["parent"][mains], agents["start"][mains], agents["end"][mains] = (
-        NO_PARENT,
-        sessions.starts,
-        sessions.ends,
-    )
+    agents["parent"] = mains.repeat(sizes)
+    agents["begins"] = begins.repeat(sizes)
+    agents["owner"] = owners.repeat(sizes)
+    agents["parent"][mains] = NO_PARENT
+    agents["start"][mains] = sessions.starts
+    agents["end"][mains] = sessions.ends
     is_subagent = agents["parent"] != NO_PARENT
     planned = sessions.subagents[spans(sessions.first_subagents, sessions.last_subagents)]
     for name in ("start", "end", "after_request", "group"):
@@ -106,10 +105,7 @@ def day_of(sessions: Sessions, begins: Ints, owners: Ints, chance: Chance, strea
     agents["start"] = agents["end"] - lengths
     draws = chance.by_row(streams, len(rows))
     if chance.subagents and is_subagent.any():
-        theirs, are_theirs = (
-            chance.subagents.by_row(streams.named("subagents"), len(rows)),
-            is_subagent.repeat(lengths),
-        )
+        theirs = chance.subagents.by_row(streams.named("subagents"), len(rows))
+        are_theirs = is_subagent.repeat(lengths)
         draws = tuple(np.where(are_theirs, *pair) for pair in zip(theirs, draws, strict=True))
-    assert len(draws) == len(Draws._fields)
     return Day(agents, RequestTable._make(column[rows] for column in sessions.table), draws)

@@ -7,12 +7,19 @@ from numpy.typing import NDArray
 
 from sim.engines.processes import Agent, Server, main_thread
 from sim.engines.runs import Policies, Script
+from sim.mechanisms.registry import LAYERS
 from sim.model import events
 
 VERBATIM, CLEARED, LOST = 0, 1, 2**30
 """Fates. A round that is summarised n deep has the fate CLEARED + n."""
 
 MOST_SNAPSHOTS = 900
+
+_FATE_OF_REMOVED = {
+    events.DROPPED: LOST,
+    **{layer.event: CLEARED + 1 if layer.summarises else LOST for layer in LAYERS.values()},
+}
+"""By the kind of event that can remove or clear rounds, other than a compaction."""
 
 
 class Fates(NamedTuple):
@@ -23,6 +30,8 @@ class Fates(NamedTuple):
 
 
 class _Watched(Agent):
+    """An agent that looks at its history at every event."""
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._turn_starts = np.flatnonzero(np.diff(self.requests.turn, prepend=-1))
@@ -44,15 +53,15 @@ class _Watched(Agent):
             by_row[summarised] = LOST if s.attempt.head_left_out else by_row[summarised] + 1
             self._see_changes(CLEARED + 1)
             by_row[self._left_out] = LOST
-        elif kind in (events.MICROCOMPACT, events.SNIP, events.DROPPED, events.COLLAPSE):
-            self._see_changes(CLEARED + 1 if kind == events.COLLAPSE else LOST)
-        if kind == events.END or (
-            kind == events.REQUEST and s.row % (1 + len(by_row) // MOST_SNAPSHOTS) == 0
-        ):
+        elif kind in _FATE_OF_REMOVED:
+            self._see_changes(_FATE_OF_REMOVED[kind])
+        snapshot_every = 1 + len(by_row) // MOST_SNAPSHOTS
+        if kind == events.END or (kind == events.REQUEST and s.row % snapshot_every == 0):
             worst = np.maximum.reduceat(by_row, self._turn_starts)
             self.fates.snapshots.append((s.position, worst[self.fates.turns]))
 
     def _see_changes(self, fate_of_removed: int) -> None:
+        """Give a fate to the rounds that are no longer held, and look at those that are."""
         h, slots = self.history, range(self.state.contents.first, self.state.row)
         self._by_row[self._held] = fate_of_removed
         self._held = [h.row[slot] for slot in slots]

@@ -7,24 +7,19 @@ from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sim.model import (
-    actions,
-    collapse,
+from sim.engines import unrolled
+from sim.engines.assembled import Draws, Policy, State
+from sim.mechanisms import (
     compaction,
-    events,
-    guards,
-    idle,
+    idle_compact,
     keep_alive,
-    limits,
-    memory,
-    microcompact,
-    request,
+    policy_function,
     rework,
-    snip,
+    session_memory,
+    summary,
 )
+from sim.model import events, guards, limits, request
 from sim.model.limits import Limiter
-from sim.model.policy import Policy
-from sim.model.state import State
 from sim.model.types import (
     AUTO,
     BLOCKED,
@@ -35,14 +30,14 @@ from sim.model.types import (
     REACTIVE,
     THRASHING,
     TOO_LONG,
-    Draws,
     History,
     Numbers,
     Requests,
 )
 
 # The steps. An agent can be stopped before any that sends a call, and the scheduler takes over at the last two.
-WAIT, PROMPT, CLEAR, COLLAPSE, AUTO_COMPACT, BY_HAND, BLOCK, CHECK, SEND, ESCALATE, ANSWER, UPDATE = range(12)
+WAIT, PROMPT, LAYER, LAYER_CALL, AUTO_COMPACT, BY_HAND, BLOCK = range(7)
+CHECK, SEND, ESCALATE, ANSWER, UPDATE = range(7, 12)
 NEXT, PING, REWORK, COMPACT, CLOSE, LEAVE_OPEN, DELEGATE, DONE = range(12, 20)
 
 
@@ -57,7 +52,7 @@ class Progress:
     cause: int = AUTO
     outcome: int = COMPLETED
     update_due: int = 0
-    collapse_due: int = 0
+    layer: int = 0  # its place in the order
     delegates_after: int = 0  # so many requests
     pause_ends: int = 0
     after_pause: int = PROMPT  # a step
@@ -81,25 +76,33 @@ def advance(
         if step == WAIT:
             if w.setup[s.row] != at.setup:
                 break
-            wait, step = w.wait[s.row], PROMPT
-            if idle.idle_compact_due(s, p, w):
-                wait, step = idle.begin_break(s, p, at.now), compact(at, IDLE)
+            wait = w.wait[s.row]
+            step = PROMPT
+            if idle_compact.idle_compact_due(s, p, w):
+                wait = idle_compact.begin_break(s, p, at.now)
+                step = compact(at, IDLE)
             step = pause(at, s, p, w, server, wait, step)
         if step == PROMPT:
             request.add_prompt(s, p, h, w)
             if w.dropped[s.row]:
                 note(at, s, w, server, events.DROPPED)
-            step = CLEAR if request.may_need_room(s, p, w, at.now) else CHECK
+            at.layer = 0
+            step = LAYER if request.may_need_room(s, p, w, at.now) else CHECK
 
-        if CLEAR <= step <= BLOCK:
-            step = make_room(at, s, p, h, w, d, server, step, until)
-            if step == COLLAPSE:
+        # 1 to 3: the layers
+        if step in (LAYER, LAYER_CALL):
+            step = take_layers(at, s, p, h, w, d, server, step, until)
+            if step == LAYER_CALL:
                 break
+
+        # 4 and 5
+        if AUTO_COMPACT <= step <= BLOCK:
+            step = make_room(at, s, p, h, w, d, server, step)
 
         # 6: send
         if step == CHECK:
             step = meet_refusal(at, s, p, w, server) if request.is_too_long(s, p, w) else SEND
-        if step == SEND and s.rework.left:
+        if step == SEND and s.rework_owed:
             step = REWORK
         if step == SEND:
             if at.now > until:
@@ -120,17 +123,22 @@ def advance(
             step = ANSWER
         if step == ANSWER:
             request.end_request(s, p, h, w, at.now)
-            step = UPDATE if memory.update_due(s, p, d) else NEXT
+            step = UPDATE if session_memory.update_due(s, p, d) else NEXT
         if step == UPDATE:
             if at.now > until:
                 break
-            memory.prepare_update(s, p, d)
-            at.update_due = at.now + send(at, s, p, w, server, events.MEMORY_UPDATE_CALL)
+            session_memory.prepare_update(s, p, d)
+            at.update_due = at.now + send(at, s, p, w, server, session_memory.CALL)
             step = NEXT
 
         # 8: subagents
         if step == NEXT:
-            step = DELEGATE if s.row == at.delegates_after else WAIT if s.row < len(w.wait) else CLOSE
+            if s.row == at.delegates_after:
+                step = DELEGATE
+            elif s.row < len(w.wait):
+                step = WAIT
+            else:
+                step = CLOSE
         elif step > NEXT:
             if at.now > until and step != CLOSE:
                 break
@@ -143,7 +151,7 @@ def advance(
     at.step = step
 
 
-def make_room(
+def take_layers(
     at: Progress,
     s: State,
     p: Policy,
@@ -154,30 +162,36 @@ def make_room(
     step: int,
     until: int,
 ) -> int:
-    """Take steps 1 to 5, from the one given, and return the next."""
-    # 1 to 3: the layers that do not hold the agent up
-    if step == CLEAR:
-        if microcompact.microcompact_due(s, p, at.now) and microcompact.microcompact(s, p, h):
-            note(at, s, w, server, events.MICROCOMPACT)
-        if snip.snip_due(s, p) and snip.snip(s, p, h):
-            note(at, s, w, server, events.SNIP)
-        if s.collapse.is_running and at.collapse_due <= at.now and collapse.swap_span(s, p, h, d):
-            note(at, s, w, server, events.COLLAPSE)
-        step = COLLAPSE if collapse.collapse_due(s, p) else AUTO_COMPACT
-    if step == COLLAPSE:
-        if at.now > until:
-            return COLLAPSE
-        collapse.prepare_collapse(s, p, h, d)
-        at.collapse_due = at.now + send(at, s, p, w, server, events.COLLAPSE_CALL)
+    """Let each layer that is on act and send any call, from the one at `at.layer`, and return the next step."""
+    while at.layer < len(unrolled.EVENTS):
+        if step == LAYER and (p.layers >> at.layer) & 1:
+            if unrolled.act(at.layer, s, p, h, d, at.now):
+                note(at, s, w, server, unrolled.EVENTS[at.layer])
+            if unrolled.call_due(at.layer, s, p):
+                step = LAYER_CALL
+        if step == LAYER_CALL:
+            if at.now > until:
+                return LAYER_CALL
+            unrolled.prepare_call(at.layer, s, p, h, d)
+            duration = send(at, s, p, w, server, unrolled.CALLS[at.layer])
+            unrolled.expect_answer(at.layer, s, at.now + duration)
+            step = LAYER
+        at.layer += 1
+    return AUTO_COMPACT
 
-    if step <= AUTO_COMPACT and p.function.is_on:
-        actions.prepare_to_ask(s, h)
-        kind = actions.take_action(s, p, h, ask(at, s, p, h))
-        if kind != actions.NO_EVENT:
+
+def make_room(
+    at: Progress, s: State, p: Policy, h: History, w: Requests, d: Draws, server: Server, step: int
+) -> int:
+    """Ask any policy function and take steps 4 and 5, from the one given, and return the next."""
+    if step == AUTO_COMPACT and p.function.is_on:
+        policy_function.prepare_to_ask(s, h)
+        kind = policy_function.take_action(s, p, h, ask(at, s, p, h))
+        if kind != policy_function.NO_EVENT:
             note(at, s, w, server, kind)
 
     # 4: auto compact
-    if step <= AUTO_COMPACT and guards.auto_compact_due(s, p):
+    if step == AUTO_COMPACT and guards.auto_compact_due(s, p):
         guards.count_refill(s)
         return stall(at, THRASHING) if guards.is_thrashing(s, p) else compact(at, AUTO)
 
@@ -204,7 +218,7 @@ def find_place(at: Progress, s: State, p: Policy, w: Requests, server: Server) -
     if not rework.rework_due(s, p, w):
         return stall(at, THRASHING) if rework.stop_rework(s) else SEND
     rework.prepare_rework(s, p)
-    duration = send(at, s, p, w, server, events.REWORK_CALL)
+    duration = send(at, s, p, w, server, rework.CALL)
     note(at, s, w, server, events.REQUEST)
     pass_time(at, s, w, server, duration)
     rework.end_rework(s)
@@ -219,30 +233,35 @@ def compact_or_close(
     They are in one function so that those rules, which are long, are compiled only once.
     """
     if step == LEAVE_OPEN:
-        send(at, s, p, w, server, events.SUMMARY_CALL)
+        send(at, s, p, w, server, summary.CALL)
         return DONE
     if step == CLOSE and at.outcome == COMPLETED:
         pass_time(at, s, w, server, 0)
-    is_left_open = step == CLOSE and at.outcome == COMPLETED and idle.is_worth_compacting(s, p)
+    is_left_open = step == CLOSE and at.outcome == COMPLETED and idle_compact.is_worth_compacting(s, p)
     if step == COMPACT or is_left_open:
         compaction.prepare_compaction(s, p, h, d, IDLE if is_left_open else at.cause)
     if step == CLOSE:
         request.close_session(s, at.outcome, at.now)
         note(at, s, w, server, events.END)
-        at.now += p.idle.after if is_left_open else 0
-        return LEAVE_OPEN if is_left_open else DONE
+        if not is_left_open:
+            return DONE
+        at.now += p.idle_compact.after
+        return LEAVE_OPEN
 
     note(at, s, w, server, events.ATTEMPT)
-    pass_time(at, s, w, server, send(at, s, p, w, server, events.SUMMARY_CALL))
+    pass_time(at, s, w, server, send(at, s, p, w, server, summary.CALL))
     compaction.end_compaction(s, p, h, w, d)
     note(at, s, w, server, events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
     if at.cause == IDLE:
-        return pause(at, s, p, w, server, idle.rest_of_break(s, w, at.now), PROMPT)
-    if at.cause != REACTIVE:
-        return BY_HAND if at.cause == AUTO else BLOCK
-    is_refused = request.is_too_long(s, p, w)
-    s.counts.refusals += is_refused
-    return stall(at, TOO_LONG) if is_refused else SEND
+        return pause(at, s, p, w, server, idle_compact.rest_of_break(s, w, at.now), PROMPT)
+    if at.cause == AUTO:
+        return BY_HAND
+    if at.cause == MANUAL:
+        return BLOCK
+    if request.is_too_long(s, p, w):
+        s.counts.refusals += 1
+        return stall(at, TOO_LONG)
+    return SEND
 
 
 def compact(at: Progress, cause: int) -> int:
@@ -271,18 +290,18 @@ def pause(at: Progress, s: State, p: Policy, w: Requests, server: Server, durati
 def ping(at: Progress, s: State, p: Policy, w: Requests, server: Server) -> int:
     """Send a ping, and go on with the pause."""
     keep_alive.prepare_ping(s, p)
-    keep_alive.end_ping(s, p, at.now + send(at, s, p, w, server, events.PING_CALL))
-    note(at, s, w, server, events.PING)
+    keep_alive.end_ping(s, p, at.now + send(at, s, p, w, server, keep_alive.CALL))
+    note(at, s, w, server, keep_alive.EVENT)
     return pause(at, s, p, w, server, at.pause_ends - at.now, at.after_pause)
 
 
 def pass_time(at: Progress, s: State, w: Requests, server: Server, duration: int) -> None:
     """Let time go by. An update of session memory that is due by the end of it lands first."""
     end = at.now + duration
-    if s.memory.is_updating and at.update_due <= end:
+    if s.session_memory.is_updating and at.update_due <= end:
         at.now = at.update_due
-        memory.end_update(s)
-        note(at, s, w, server, events.MEMORY_UPDATE)
+        session_memory.end_update(s)
+        note(at, s, w, server, session_memory.EVENT)
     at.now = end
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import make_dataclass
+from functools import cache
 from heapq import heappop, heappush
 from itertools import groupby, product
 from typing import Any, TypeVar, cast
@@ -10,26 +11,22 @@ import numpy as np
 import simpy
 
 from sim.engines.asking import Asker
+from sim.engines.assembled import Draws, Policy, State
 from sim.engines.records import as_records
 from sim.engines.runs import Policies, Runs, Script
-from sim.model import (
-    actions,
-    collapse,
+from sim.mechanisms import (
+    Layer,
     compaction,
-    events,
-    guards,
-    idle,
+    idle_compact,
     keep_alive,
-    memory,
-    microcompact,
-    request,
+    policy_function,
     rework,
-    snip,
-    subagents,
+    session_memory,
+    summary,
 )
+from sim.mechanisms.registry import LAYERS
+from sim.model import events, guards, request, subagents
 from sim.model.limits import Limiter, send
-from sim.model.policy import Policy
-from sim.model.state import State
 from sim.model.types import (
     AUTO,
     BLOCKED,
@@ -41,7 +38,6 @@ from sim.model.types import (
     REACTIVE,
     THRASHING,
     TOO_LONG,
-    Draws,
     History,
     Requests,
 )
@@ -49,7 +45,7 @@ from sim.scenario.function import PolicyFunction
 from sim.workload.table import RequestTable
 
 Process = Generator[simpy.Event, Any, Any]
-T = TypeVar("T", Requests, Draws, History)
+Columns = TypeVar("Columns", Requests, Draws, History)
 _WITH_SLOTS = {
     cls: make_dataclass(cls.__name__, cls._fields, slots=True) for cls in (Requests, Draws, History)
 }
@@ -119,10 +115,7 @@ class Agent:
         self.asker = Asker(function, policy) if function else None
         self.requests = _quick_to_read(Requests(*map(_python_numbers, table)))
         self.draws = _quick_to_read(Draws(*map(_python_numbers, draws)))
-        kinds = (float if name == "compacted_at" else np.int64 for name in History._fields)
-        self.history = _quick_to_read(
-            History(*(_python_numbers(np.zeros(2 * table.requests, kind)) for kind in kinds))
-        )
+        self.history = _quick_to_read(_empty_history(table.requests))
         self.groups: dict[int, list[Iterator[Agent]]] = {}
         """The groups of subagents to start, one after another, once so many requests have been answered."""
         self.is_over = False
@@ -135,18 +128,19 @@ class Agent:
             subagents.open_subagent(s, p, d, parent, self.now)
         else:
             request.open_session(s, p, d, self.now)
+            session_memory.open_memory(s, p, d)
         outcome = yield self.env.process(self.work())
         p = self.policy
-        is_left_open = outcome == COMPLETED and idle.is_worth_compacting(s, p)
+        is_left_open = outcome == COMPLETED and idle_compact.is_worth_compacting(s, p)
         if is_left_open:
             compaction.prepare_compaction(s, p, h, d, IDLE)
         request.close_session(s, outcome, self.now)
         self.note(events.END)
         self.is_over = True
         if is_left_open:
-            yield self.env.timeout(p.idle.after)
+            yield self.env.timeout(p.idle_compact.after)
             yield from self.queue()
-            yield self.server.send(self, events.SUMMARY_CALL)
+            yield self.server.send(self, summary.CALL)
 
     def work(self) -> Process:
         """Send each request of the workload, by the steps of docs/model.md. Returns how the session ended."""
@@ -158,10 +152,10 @@ class Agent:
 
         for wait, p in zip(w.wait, map(self.setups.__getitem__, w.setup), strict=True):
             self.policy = p
-            if wait > p.idle.after and idle.idle_compact_due(s, p, w):
-                yield from self.pause(idle.begin_break(s, p, self.now))
+            if wait > p.idle_compact.after and idle_compact.idle_compact_due(s, p, w):
+                yield from self.pause(idle_compact.begin_break(s, p, self.now))
                 yield from self.compact(IDLE)
-                wait = idle.rest_of_break(s, w, self.now)
+                wait = idle_compact.rest_of_break(s, w, self.now)
             if p.cache.keep_alive:
                 yield from self.pause(wait)
             else:  # most agents are spared the call
@@ -171,14 +165,21 @@ class Agent:
             if is_noted and w.dropped[s.row]:
                 self.note(events.DROPPED)
 
-            if request.may_need_room(s, p, w, now) and (stall := (yield from self.make_room())):
-                return stall
+            # 1 to 5: make room
+            if request.may_need_room(s, p, w, now):
+                stall = yield from self.make_room()
+                if stall:
+                    return stall
 
             # 6: send
-            if request.is_too_long(s, p, w) and (stall := (yield from self.meet_refusal())):
-                return stall
-            if s.rework.left and (stall := (yield from self.find_place())):
-                return stall
+            if request.is_too_long(s, p, w):
+                stall = yield from self.meet_refusal()
+                if stall:
+                    return stall
+            if s.rework_owed:
+                stall = yield from self.find_place()
+                if stall:
+                    return stall
             if has_queue:  # a lone agent is spared the call
                 yield from self.queue()
             request.prepare_request(s, p, h, w, d)
@@ -195,10 +196,10 @@ class Agent:
                 yield send(self, events.ESCALATION_CALL)
             now = env.now
             request.end_request(s, p, h, w, now)
-            if memory.update_due(s, p, d):
+            if session_memory.update_due(s, p, d):
                 yield from self.queue()
-                memory.prepare_update(s, p, d)
-                env.process(self.update_memory(send(self, events.MEMORY_UPDATE_CALL)))
+                session_memory.prepare_update(s, p, d)
+                env.process(self.update_memory(send(self, session_memory.CALL)))
 
             # 8: subagents
             if s.row in self.groups:
@@ -210,33 +211,35 @@ class Agent:
     def pause(self, duration: int) -> Process:
         """Wait for so long, with a ping whenever one is due."""
         s, p, end = self.state, self.policy, self.now + duration
-        while p.cache.keep_alive and (due := keep_alive.next_ping(s, p, self.now)) < end:
+        while p.cache.keep_alive:
+            due = keep_alive.next_ping(s, p, self.now)
+            if due >= end:
+                break
             yield self.env.timeout(due - self.now)
             yield from self.queue()
             keep_alive.prepare_ping(s, p)
-            keep_alive.end_ping(s, p, self.now + self.server.take(self, events.PING_CALL))
-            self.note(events.PING)
+            keep_alive.end_ping(s, p, self.now + self.server.take(self, keep_alive.CALL))
+            self.note(keep_alive.EVENT)
         yield self.env.timeout(end - self.now)
 
     def make_room(self) -> Process:
         """Take steps 1 to 5. Returns how the session stalls, if it does."""
         s, p, h, w, d = self.state, self.policy, self.history, self.requests, self.draws
 
-        # 1 to 3: the layers that do not hold the agent up
-        if microcompact.microcompact_due(s, p, self.now) and microcompact.microcompact(s, p, h):
-            self.note(events.MICROCOMPACT)
-        if snip.snip_due(s, p) and snip.snip(s, p, h):
-            self.note(events.SNIP)
-        if s.collapse.is_ready and collapse.swap_span(s, p, h, d):
-            self.note(events.COLLAPSE)
-        if collapse.collapse_due(s, p):
-            yield from self.queue()
-            collapse.prepare_collapse(s, p, h, d)
-            self.env.process(self.collapse_span(self.server.send(self, events.COLLAPSE_CALL)))
+        # 1 to 3: the layers, in the order of their steps: microcompact, snip and collapse
+        for layer in _layers_in(p.layers):
+            if layer.act(s, p, h, d, self.now):
+                self.note(layer.event)
+            background = layer.background
+            if background and background.is_due(s, p):
+                yield from self.queue()
+                background.prepare(s, p, h, d)
+                background.expect(s, self.now + self.server.take(self, background.call))
 
         if self.asker:
-            actions.prepare_to_ask(s, h)
-            if (kind := actions.take_action(s, p, h, self.asker.ask(s, p, h, self.now))) != actions.NO_EVENT:
+            policy_function.prepare_to_ask(s, h)
+            kind = policy_function.take_action(s, p, h, self.asker.ask(s, p, h, self.now))
+            if kind != policy_function.NO_EVENT:
                 self.note(kind)
 
         # 4: auto compact
@@ -259,8 +262,10 @@ class Agent:
         if not guards.reactive_compact_due(s, p):
             return TOO_LONG
         yield from self.compact(REACTIVE)
-        s.counts.refusals += (is_refused := request.is_too_long(s, p, self.requests))
-        return TOO_LONG if is_refused else None
+        if request.is_too_long(s, p, self.requests):
+            s.counts.refusals += 1
+            return TOO_LONG
+        return None
 
     def find_place(self) -> Process:
         """Send the rework that the last compaction has cost. Returns how the session stalls, if it does."""
@@ -268,7 +273,7 @@ class Agent:
         while rework.rework_due(s, p, self.requests):
             yield from self.queue()
             rework.prepare_rework(s, p)
-            response = self.server.send(self, events.REWORK_CALL)
+            response = self.server.send(self, rework.CALL)
             self.note(events.REQUEST)
             yield response
             rework.end_rework(s)
@@ -280,7 +285,7 @@ class Agent:
         yield from self.queue()
         compaction.prepare_compaction(s, p, h, d, cause)
         self.note(events.ATTEMPT)
-        yield self.server.send(self, events.SUMMARY_CALL)
+        yield self.server.send(self, summary.CALL)
         compaction.end_compaction(s, p, h, self.requests, d)
         self.note(events.FAILED_COMPACTION if s.attempt.method == FAILED else events.COMPACTION)
 
@@ -292,25 +297,21 @@ class Agent:
     def delegate(self, group: list["Agent"]) -> Process:
         """Run some subagents side by side, wait for them all, and take in their reports."""
         self.note(events.DELEGATE)
-        yield self.env.all_of([self.env.process(each.live(self.state)) for each in group])
-        for each in group:
-            subagents.take_report(self.state, each.state)
+        yield self.env.all_of([self.env.process(subagent.live(self.state)) for subagent in group])
+        for subagent in group:
+            subagents.take_report(self.state, subagent.state)
         self.note(events.JOIN)
 
-    # The agent sends a background call before its own next wait. So when the two end at the same
-    # instant, SimPy lands the call first, as the model requires.
-
     def update_memory(self, answer: simpy.Event) -> Process:
-        """Wait in the background for an update of session memory."""
+        """Wait in the background for an update of session memory.
+
+        The agent sends it before its own next wait. So when the two end at the same instant, SimPy lands the update
+        first, as the model requires.
+        """
         yield answer
         if not self.is_over:
-            memory.end_update(self.state)
-            self.note(events.MEMORY_UPDATE)
-
-    def collapse_span(self, answer: simpy.Event) -> Process:
-        """Wait in the background for a span's summary."""
-        yield answer
-        collapse.end_collapse(self.state)
+            session_memory.end_update(self.state)
+            self.note(session_memory.EVENT)
 
     @property
     def now(self) -> int:
@@ -329,14 +330,26 @@ class Agent:
         return note
 
 
+@cache
+def _layers_in(bits: int) -> list[Layer]:
+    """Return the layers that a policy has on."""
+    return [layer for place, layer in enumerate(LAYERS.values()) if (bits >> place) & 1]
+
+
+def _empty_history(requests: int) -> History:
+    """Return a history with room for so many requests, and for two compactions at each."""
+    kinds = (float if name == "compacted_at" else np.int64 for name in History._fields)
+    return History(*(_python_numbers(np.zeros(2 * requests, kind)) for kind in kinds))
+
+
 def _python_numbers(column: Any) -> Any:
-    """A list, which Python reads fastest, unless the column is long: a view takes a fifth of the memory."""
+    """Return a list, which Python reads fastest, unless the column is long: a view takes a fifth of the memory."""
     return column.tolist() if len(column) <= LONGEST_LIST else memoryview(column)
 
 
-def _quick_to_read(columns: T) -> T:
-    """The same columns in slots, which Python reads several times as fast as a named tuple's fields."""
-    return cast(T, _WITH_SLOTS[type(columns)](*columns))
+def _quick_to_read(columns: Columns) -> Columns:
+    """Return the same columns in slots, which Python reads several times as fast as a named tuple's fields."""
+    return cast(Columns, _WITH_SLOTS[type(columns)](*cast(Sequence[Any], columns)))
 
 
 def main_thread(
@@ -358,10 +371,12 @@ def main_thread(
     def subagent(number: int) -> Agent:
         table = sessions.rows(*planned[["start", "end"]][number].item())
         first = planned["start"][number] - planned["start"][0]
-        rows = [column[session] for column in subagent_draws]
-        own = [
-            row[min(first, len(row) - 1) :][: MOST_ATTEMPTS_A_REQUEST * table.requests + 1] for row in rows
-        ]
+        most = MOST_ATTEMPTS_A_REQUEST * table.requests + 1
+        own = []
+        for column in subagent_draws:
+            row = column[session]
+            start = min(first, len(row) - 1)
+            own.append(row[start : start + most])
         return Agent(server, number + 1, policies.subagent, table, own, policies.function)
 
     places = planned[["after_request", "group"]].tolist()
@@ -372,10 +387,11 @@ def main_thread(
 
 def simulate(policies: Sequence[Policies], script: Script, notes: list[events.Note] | None = None) -> Runs:
     """Run each session in turn, under each of the policies. Its events are added to `notes`, if that is given."""
-    states, compacted_at = [], list[float]()
-    for session, each in product(range(len(script.sessions.starts)), policies):
+    states = []
+    compacted_at: list[float] = []
+    for session, policy in product(range(len(script.sessions.starts)), policies):
         server = Server(notes)
-        main = main_thread(server, each, script, session)
+        main = main_thread(server, policy, script, session)
         server.env.run(until=server.env.process(main.live()))
         states.append(main.state)
         compacted_at += main.history.compacted_at[: main.state.counts.compactions]

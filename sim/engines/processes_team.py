@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from sim.engines.assembled import State
 from sim.engines.days import AGENT, NO_PARENT, Day, Ended, new_limiter, with_room
 from sim.engines.processes import Agent, Process, Server
 from sim.engines.records import Records, as_records
 from sim.engines.runs import Policies
 from sim.model.events import Note
 from sim.model.limits import Bucket, Limiter, Queue
-from sim.model.state import State
 from sim.workload.table import RequestTable
 
 
@@ -36,6 +36,7 @@ class ProcessTeam:
         self._server.limiter = with_room(self._server.limiter, self._queue.unsettled, self._left)
 
     def _session(self, day: Day, places: range, first_number: int) -> Process:
+        """Wait until a session begins, and play it. Its main thread and subagents are at `places` in the day."""
         env, plans = self._server.env, day.agents[places]
         yield env.timeout(int(plans["begins"][0]) - env.now)
 
@@ -48,16 +49,16 @@ class ProcessTeam:
                 first_number + place,
                 policy,
                 table,
-                [each[rows] for each in day.draws],
+                [column[rows] for column in day.draws],
                 self._policies.function,
             )
 
         main, *subagents = agents = list(map(agent, places))
         starts = plans[["after_request", "group"]][1:].tolist()
         for (after_request, _), group in groupby(zip(starts, subagents, strict=True), lambda pair: pair[0]):
-            main.groups.setdefault(after_request, []).append(iter([each for _, each in group]))
+            main.groups.setdefault(after_request, []).append(iter([subagent for _, subagent in group]))
         yield from main.live()
-        self._ended += zip((each.state for each in agents), plans.tolist(), strict=True)
+        self._ended += zip((member.state for member in agents), plans.tolist(), strict=True)
         self._left -= len(agents)
 
     def play(self, until: int) -> Ended:

@@ -37,7 +37,7 @@ def as_records(cls: type, instances: Iterable[Any]) -> Records:
 
 @cache
 def _flat_type(cls: type) -> np.dtype[Any]:
-    """The same bytes as the nested record, with a dotted name for each number."""
+    """Return a record of the same bytes as the nested record, with a dotted name for each number."""
 
     def leaves(record: np.dtype[Any], prefix: str, start: int) -> Iterator[tuple[str, np.dtype[Any], int]]:
         for name, (kind, offset, *_) in (record.fields or {}).items():

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.engines.assembled import Policy, State
 from sim.engines.records import Records, record_type
 from sim.model.events import Note
-from sim.model.policy import Policy
-from sim.model.state import State
 from sim.scenario.function import PolicyFunction
 from sim.workload.table import Floats, Sessions
 

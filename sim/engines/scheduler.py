@@ -7,13 +7,13 @@ from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sim.engines import loop
+from sim.engines import loop, unrolled
+from sim.engines.assembled import Draws, Policy, State
 from sim.engines.days import NO_PARENT
 from sim.engines.loop import Progress, Server
+from sim.mechanisms import session_memory
 from sim.model import events, request, subagents
-from sim.model.policy import Policy
-from sim.model.state import State
-from sim.model.types import NEVER, Draws, History, Requests
+from sim.model.types import COMPLETED, NEVER, History, Requests
 
 
 @dataclass(slots=True)
@@ -79,11 +79,11 @@ def cast(actors: Actors, session: int, start: int, end: int, planned: Any, blank
             actor.slot = end - start + actor.first_draw
         actor.session, actor.last_draw = session, NEVER
         actor.children = actor.next_child = number + 1
-        actor.last_child = actor.children + (len(planned) if number == 0 else 0)
+        actor.last_child = len(planned) + 1 if number == 0 else actor.children
         actor.state = blank
         actor.at.number = number
         actor.at.step = loop.WAIT
-        actor.at.outcome = 0
+        actor.at.outcome = COMPLETED
         actor.at.now = 0
 
 
@@ -97,7 +97,9 @@ def play(stage: Stage, waiting: int, horizon: int) -> int:
         place = due[0]
         waiting = _pop(actors, due, waiting)
         actor = actors[place]
-        at, s, w, d = actor.at, actor.state, _requests_of(stage.table, actor), _draws_of(stage.draws, actor)
+        at, s = actor.at, actor.state
+        w = _requests_of(stage.table, actor)
+        d = _draws_of(stage.draws, actor)
         if at.step == loop.WAIT:
             at.setup = w.setup[s.row]
         p = stage.policies[1 + at.setup if actor.parent == NO_PARENT else 0]
@@ -105,15 +107,18 @@ def play(stage: Stage, waiting: int, horizon: int) -> int:
             _join(actors, actor, w, stage.server)
         elif s.row == 0 and at.step == loop.WAIT and actor.parent == NO_PARENT:
             request.open_session(s, p, d, at.now)
+            session_memory.open_memory(s, p, d)
         elif s.row == 0 and at.step == loop.WAIT:
             subagents.open_subagent(s, p, d, actors[actor.parent].state, at.now)
-        at.delegates_after = (
-            actors[actor.next_child].after_request if actor.next_child < actor.last_child else NEVER
-        )
+        at.delegates_after = NEVER
+        if actor.next_child < actor.last_child:
+            at.delegates_after = actors[actor.next_child].after_request
 
-        # It need not stop for a call that would come out of the heap first anyway.
-        until = actors[due[0]].at.now - (due[0] < place) if waiting else NEVER
-        until = min(until, horizon - 1)
+        until = horizon - 1
+        if waiting:
+            # It need not stop for a call that would come out of the heap first anyway. A tie goes to the lower place.
+            next_call = actors[due[0]].at.now
+            until = min(until, next_call - 1 if due[0] < place else next_call)
         loop.advance(at, s, p, _history_of(stage.held, stage.compacted_at, actor), w, d, stage.server, until)
 
         if at.step < loop.DELEGATE:
@@ -131,6 +136,7 @@ def play(stage: Stage, waiting: int, horizon: int) -> int:
 
 
 def _start_group(actors: Actors, due: Heap, actor: Actor, waiting: int) -> int:
+    """Put an actor's next group of subagents into the heap, and return the heap's new size."""
     actor.children = actor.next_child
     group = actors[actor.children].group
     while actor.next_child < actor.last_child and actors[actor.next_child].group == group:
@@ -142,6 +148,7 @@ def _start_group(actors: Actors, due: Heap, actor: Actor, waiting: int) -> int:
 
 
 def _join(actors: Actors, actor: Actor, w: Requests, server: Server) -> None:
+    """Take in the reports of an actor's subagents, who have all ended."""
     loop.pass_time(actor.at, actor.state, w, server, 0)
     for child in range(actor.children, actor.next_child):
         subagents.take_report(actor.state, actors[child].state)
@@ -149,9 +156,10 @@ def _join(actors: Actors, actor: Actor, w: Requests, server: Server) -> None:
     actor.at.step = loop.NEXT
 
 
-def _is_sooner(actors: Actors, one: int, other: int) -> bool:
-    ours, theirs = actors[one].at.now, actors[other].at.now
-    return ours < theirs or (ours == theirs and one < other)
+def _is_sooner(actors: Actors, place: int, rival: int) -> bool:
+    """Say whether the actor at a place comes out of the heap before a rival."""
+    ours, theirs = actors[place].at.now, actors[rival].at.now
+    return ours < theirs or (ours == theirs and place < rival)
 
 
 def push(actors: Actors, due: Heap, waiting: int, actor: int) -> int:
@@ -165,7 +173,9 @@ def push(actors: Actors, due: Heap, waiting: int, actor: int) -> int:
 
 
 def _pop(actors: Actors, due: Heap, waiting: int) -> int:
-    left, place = waiting - 1, 0
+    """Take the first actor out of the heap, and return the heap's new size."""
+    left = waiting - 1
+    place = 0
     while 2 * place + 1 < left:
         child = 2 * place + 1
         if child + 1 < left and _is_sooner(actors, due[child + 1], due[child]):
@@ -178,35 +188,27 @@ def _pop(actors: Actors, due: Heap, waiting: int) -> int:
     return left
 
 
-def _requests_of(t: Any, actor: Actor) -> Requests:
-    at = slice(actor.start, actor.end)
+def _requests_of(table: Any, actor: Actor) -> Requests:
+    """Return an actor's rows of the table."""
+    rows = slice(actor.start, actor.end)
     return Requests(
-        t[0][at], t[1][at], t[2][at], t[3][at], t[4][at], t[5][at],
-        t[6][at], t[7][at], t[8][at], t[9][at], t[10][at], t[11][at],
+        table[0][rows], table[1][rows], table[2][rows], table[3][rows], table[4][rows], table[5][rows],
+        table[6][rows], table[7][rows], table[8][rows], table[9][rows], table[10][rows], table[11][rows],
     )  # fmt: skip
 
 
 def _history_of(held: Any, compacted_at: Any, actor: Actor) -> History:
-    at = slice(actor.slot, None)
+    """Return an actor's part of the room for histories."""
+    slots = slice(actor.slot, None)
     return History(
-        held[0][at], held[1][at], held[2][at], held[3][at], held[4][at], held[5][at], held[6][at], held[7][at],
+        held[0][slots], held[1][slots], held[2][slots], held[3][slots],
+        held[4][slots], held[5][slots], held[6][slots], held[7][slots],
         compacted_at[2 * actor.slot :],  # a compaction in the wait before each request, and one after it
     )  # fmt: skip
 
 
-def _draws_of(draws: PackedDraws, a: Actor) -> Draws:
-    wholes, reals, at = draws.wholes, draws.reals, draws.places[0 if a.parent == NO_PARENT else 1]
-    return Draws(
-        _own(wholes, at[0], a)[0], _own(wholes, at[1], a)[0], _own(wholes, at[2], a)[0],
-        _own(reals, at[3], a)[0], _own(reals, at[4], a)[0], _own(reals, at[5], a)[0],
-        _own(reals, at[6], a)[0], _own(wholes, at[7], a)[0], _own(wholes, at[8], a)[0],
-        _own(wholes, at[9], a)[0], _own(wholes, at[10], a)[0], _own(wholes, at[11], a)[0],
-        _own(wholes, at[12], a)[0], _own(wholes, at[13], a)[0], _own(wholes, at[14], a)[0],
-        _own(wholes, at[15], a)[0], _own(wholes, at[16], a)[0], _own(wholes, at[17], a)[0],
-    )  # fmt: skip
-
-
-def _own(numbers: Any, place: Any, actor: Actor) -> tuple[Any]:
-    """An actor's draws. They are in a tuple, since code that counts no references cannot return a bare array."""
-    row, width = place[0] + actor.session * place[1], place[1]
-    return (numbers[row + min(actor.first_draw, width - 1) : row + min(actor.last_draw, width)],)
+def _draws_of(packed: PackedDraws, actor: Actor) -> Draws:
+    """Return an actor's part of the draws."""
+    places = packed.places[0 if actor.parent == NO_PARENT else 1]
+    draws: Draws = unrolled.draws_of(packed.wholes, packed.reals, places, actor)
+    return draws

@@ -19,7 +19,7 @@ from sim.logs.pricing import day_of
 from sim.logs.rebuild import added_after
 from sim.logs.records import AUTOMATIC
 from sim.logs.rows import Served
-from sim.model.keep_alive import EARLY as EARLY_PING
+from sim.mechanisms.keep_alive import EARLY as EARLY_PING
 from sim.scenario import derived, limits
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario

@@ -15,9 +15,9 @@ from sim.logs.corpus import Session
 from sim.logs.lifetimes import HOUR
 from sim.logs.rebuild import REREAD_REQUESTS, Rebuilt, added_after, bases, in_tokens, rebuild
 from sim.logs.rows import Rows, joined
+from sim.mechanisms.summary import Keys as SummaryKeys
 from sim.results.statistics import Values
 from sim.scenario.loading import load
-from sim.scenario.policy import Summary
 
 MISSES_BORROWED = 5
 NEAR = 1024
@@ -53,7 +53,7 @@ _harness_of = cache(harness_of)
 
 
 @cache
-def _summary_of(preset: str) -> Summary:
+def _summary_of(preset: str) -> SummaryKeys:
     return load(None, {"policy.preset": preset}).policy.summary
 
 

@@ -1,5 +1,7 @@
 """The rules of the model, written once for both engines. `docs/model.md` says them in words.
 
+This is what every harness has: the history, the cache, the server and the guards. `sim.mechanisms` builds on it.
+
 A rule is a small function that decides and updates. It does no I/O, draws nothing and knows no engine,
 so SimPy can call it as plain Python and Numba can compile it. Its arguments are always named alike:
 

@@ -41,6 +41,7 @@ def spoil_end(s: State, tokens: int) -> None:
 
 
 def _find_reads(s: State, p: Policy, missed: bool) -> None:
+    """Work out what the next call would read if the cache is still warm, and if it has gone cold."""
     entry, call = s.cache, s.call
     if not p.cache.is_on:
         cold = 0

@@ -1,5 +1,6 @@
 """What happened to each agent and what it sent, and when. Both engines record it in the same notes."""
 
+import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,20 +9,44 @@ from sim.model.server import writes_cache
 from sim.model.state import State
 from sim.model.types import CAUSES, METHODS, OUTCOMES
 
-KINDS = (
-    *("request", "refused", "escalation", "dropped", "microcompact", "snip", "collapse", "memory_update"),
-    *("attempt", "compaction", "failed_compaction", "delegate", "join", "ping", "end"),
-)
-# Each kind's number is its place in KINDS.
-REQUEST, REFUSED, ESCALATION, DROPPED, MICROCOMPACT, SNIP, COLLAPSE, MEMORY_UPDATE = range(8)
-ATTEMPT, COMPACTION, FAILED_COMPACTION, DELEGATE, JOIN, PING, END = range(8, len(KINDS))
+KINDS: dict[int, str] = {}
+"""The name of each kind of event, by its number. The mechanisms add their own."""
+CALLS: dict[int, str] = {}
+"""The name of each kind of call to the model, likewise."""
+
+
+def new_kind(name: str) -> int:
+    """Declare a kind of event, and return its number."""
+    return _numbered(name, KINDS)
+
+
+def new_call(name: str) -> int:
+    """Declare a kind of call, and return its number."""
+    return _numbered(name, CALLS)
+
+
+def _numbered(name: str, names: dict[int, str]) -> int:
+    """Enter a name under its checksum, which is the same in every process, whatever was imported first."""
+    number = zlib.crc32(name.encode())
+    names[number] = name
+    return number
+
+
+REQUEST = new_kind("request")
+REFUSED = new_kind("refused")
+ESCALATION = new_kind("escalation")
+DROPPED = new_kind("dropped")
+ATTEMPT = new_kind("attempt")
+COMPACTION = new_kind("compaction")
+FAILED_COMPACTION = new_kind("failed_compaction")
+DELEGATE = new_kind("delegate")
+JOIN = new_kind("join")
+END = new_kind("end")
 
 CALL = -1
 """The kind of a note that is no event, but a call to the model with what it was billed."""
-CALLS = ("request", "rework", "escalation", "summary", "memory_update", "collapse", "ping")
-REQUEST_CALL, REWORK_CALL, ESCALATION_CALL, SUMMARY_CALL, MEMORY_UPDATE_CALL, COLLAPSE_CALL, PING_CALL = (
-    range(7)
-)
+REQUEST_CALL = new_call("request")
+ESCALATION_CALL = new_call("escalation")
 
 
 @dataclass(slots=True)
@@ -45,7 +70,7 @@ class Note:
     summary: int = 0
     reread: int = 0
     is_rework: bool = False  # if it is a request
-    # Only of a call: its place in CALLS, and what it was billed, in tokens and in millionths of a dollar
+    # Only of a call: its number in CALLS, and what it was billed, in tokens and in millionths of a dollar
     call: int = 0
     input_tokens: int = 0
     cache_write_tokens: int = 0
@@ -73,7 +98,7 @@ def describe(note: Note, s: State, kind: int, agent: int, requests: int, now: in
     note.cache_read = s.call.read
     note.summary = s.attempt.summary
     note.reread = s.attempt.reread
-    note.is_rework = s.rework.left > 0
+    note.is_rework = s.rework_owed > 0
     note.call = note.input_tokens = note.cache_write_tokens = note.cache_read_tokens = note.output_tokens = 0
     note.cost = 0.0
 
@@ -122,16 +147,19 @@ class Event(NamedTuple):
             COMPACTION: f"{CAUSES[note.cause]} {METHODS[note.method]}",
             END: OUTCOMES[note.outcome],
         }
-        parts = (note.base, note.head, note.prompts, note.responses, note.results)
         is_compaction = note.kind == COMPACTION
         return cls(
-            note.time / 1000,
-            note.position,
-            note.request,
-            KINDS[note.kind],
-            details.get(note.kind, ""),
-            sum(parts),
-            *parts,
+            time_s=note.time / 1000,
+            position=note.position,
+            request=note.request,
+            event=KINDS[note.kind],
+            detail=details.get(note.kind, ""),
+            context=note.base + note.head + note.prompts + note.responses + note.results,
+            base=note.base,
+            head=note.head,
+            prompts=note.prompts,
+            responses=note.responses,
+            results=note.results,
             cache_read=note.cache_read if note.kind == REQUEST else None,
             summary=note.summary if is_compaction else None,
             reread=note.reread if is_compaction else None,

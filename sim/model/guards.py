@@ -36,7 +36,10 @@ def auto_compact_due(s: State, p: Policy) -> bool:
 
 def count_refill(s: State) -> None:
     """Count an automatic attempt as a refill if the last compaction was moments ago, or else start the count again."""
-    s.guards.refills = s.guards.refills + 1 if s.row <= s.guards.refills_until else 0
+    if s.row <= s.guards.refills_until:
+        s.guards.refills += 1
+    else:
+        s.guards.refills = 0
 
 
 def is_thrashing(s: State, p: Policy) -> bool:
@@ -61,15 +64,12 @@ def is_blocked(s: State, p: Policy) -> bool:
 
 def manual_compact_due(s: State, p: Policy, w: Requests, d: Draws) -> bool:
     """Say whether the user compacts by hand: when blocked, where a trace says so, or on heeding a warning."""
-    wanted = (
-        is_blocked(s, p)
-        or w.compact[s.row] != 0
-        or (
-            s.opens_turn
-            and estimate(s) >= p.lines.warning
-            and happens(p.guards.heeds_warning, d.heed_luck, s.turn)
-        )
+    heeds_warning = (
+        s.opens_turn
+        and estimate(s) >= p.lines.warning
+        and happens(p.guards.heeds_warning, d.heed_luck, s.turn)
     )
+    wanted = heeds_warning or is_blocked(s, p) or w.compact[s.row] != 0
     return wanted and p.guards.compacts_manually and not s.attempt.has_succeeded and holds_rounds(s)
 
 

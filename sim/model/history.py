@@ -18,7 +18,11 @@ def estimate_again(s: State, p: Policy) -> None:
     The harness knows the true size up to the last response, and guesses at what came after it, or ignores it.
     """
     contents, rules = s.contents, p.estimate
-    counted = rules.counts_prompt * contents.prompt + rules.counts_result * contents.unsent_result
+    counted = 0
+    if rules.counts_prompt:
+        counted += contents.prompt
+    if rules.counts_result:
+        counted += contents.unsent_result
     contents.uncounted = contents.prompt + contents.unsent_result - int(counted * rules.ratio + 0.5)
     if not rules.counts_response and contents.first < s.row:
         contents.uncounted += contents.response
@@ -36,7 +40,7 @@ def as_entered(p: Policy, result: int) -> int:
 
 def is_clearable(p: Policy, tool: int) -> bool:
     """Say whether microcompact may clear this kind of tool's results."""
-    return p.clearing.tools >> tool & 1 == 1
+    return (p.history.clearable_tools >> tool) & 1 == 1
 
 
 def is_spared(s: State, h: History, slot: int) -> bool:
@@ -70,11 +74,11 @@ def add_round(s: State, p: Policy, h: History, tool: int, whole_result: int) -> 
     h.read_size[s.restorable.reads] = result
     s.restorable.reads += tool == READ
     if tool == SKILL:
-        s.restorable.skills += min(result, p.restore.per_skill)
+        s.restorable.skills += min(result, p.history.most_of_skill)
     s.tokens.added += response + whole_result
     s.tokens.cut += whole_result - result
     s.context += response + result
-    s.memory.since_update += size
+    contents.appended += size
     contents.held += size
     contents.verbatim += size
     contents.prompts += prompt
@@ -91,6 +95,14 @@ def add_to_head(s: State, tokens: int) -> None:
     s.tokens.added += tokens
 
 
+def add_collapsed(s: State, tokens: int, rounds_before: int) -> None:
+    """Add the summary of a span of rounds. It stands behind so many of the oldest rounds."""
+    s.contents.collapsed += tokens
+    s.contents.rounds_before_collapsed = rounds_before
+    s.context += tokens
+    s.tokens.added += tokens
+
+
 def tokens_between(h: History, start: int, end: int) -> int:
     """Return the size of the rounds in some slots."""
     tokens = 0
@@ -99,10 +111,13 @@ def tokens_between(h: History, start: int, end: int) -> int:
     return tokens
 
 
-def offset_of(s: State, p: Policy, slot: int, rounds_before: int) -> int:
-    """Return where a round starts in the context. Collapsed spans stand behind the rounds that collapse spares."""
-    collapsed = s.contents.collapsed if slot - s.contents.first >= p.collapse.keep_first else 0
-    return s.base + s.contents.head + collapsed + rounds_before
+def offset_of(s: State, slot: int, rounds_before: int) -> int:
+    """Return where a round starts in the context, given the tokens of the rounds before it."""
+    contents = s.contents
+    offset = s.base + contents.head + rounds_before
+    if slot - contents.first >= contents.rounds_before_collapsed:
+        offset += contents.collapsed
+    return offset
 
 
 def remove_rounds(s: State, p: Policy, h: History, start: int, end: int, fate: int) -> None:
@@ -110,7 +125,7 @@ def remove_rounds(s: State, p: Policy, h: History, start: int, end: int, fate: i
     if start >= end:
         return
     contents = s.contents
-    shorten_prefix(s, p, offset_of(s, p, start, tokens_between(h, contents.first, start)))
+    shorten_prefix(s, p, offset_of(s, start, tokens_between(h, contents.first, start)))
     if h.row[start] == 0:
         s.measures.first_turn = fate
         s.measures.summary_depth = 1 if fate == SUMMARISED else 0
@@ -151,7 +166,7 @@ def drop_tokens(s: State, p: Policy, h: History, tokens: int) -> None:
         end += 1
     remove_rounds(s, p, h, s.contents.first, end, LOST)
     if tokens > 0 and end < s.row:
-        shorten_prefix(s, p, offset_of(s, p, end, 0))
+        shorten_prefix(s, p, offset_of(s, end, 0))
         shrink_round(s, p, h, end, tokens, min(tokens, h.verbatim[end]))
         s.tokens.lost += tokens
     elif tokens > 0 and s.contents.head > 0:
@@ -165,7 +180,8 @@ def shrink_round(s: State, p: Policy, h: History, slot: int, tokens: int, verbat
     """Make a round smaller in place: its result first, and its prompt last."""
     contents = s.contents
     h.size[slot] -= tokens
-    of_result, of_prompt = min(tokens, h.result[slot]), max(0, h.prompt[slot] - h.size[slot])
+    of_result = min(tokens, h.result[slot])
+    of_prompt = max(0, h.prompt[slot] - h.size[slot])
     h.verbatim[slot] -= verbatim
     h.prompt[slot] -= of_prompt
     h.result[slot] -= of_result
@@ -184,6 +200,7 @@ def shrink_round(s: State, p: Policy, h: History, slot: int, tokens: int, verbat
 
 
 def _take_out(s: State, tokens: int, fate: int) -> None:
+    """Take tokens off the context, and count them as lost or as summarised."""
     s.context -= tokens
     if fate == LOST:
         s.tokens.lost += tokens
@@ -192,7 +209,7 @@ def _take_out(s: State, tokens: int, fate: int) -> None:
 
 
 def _close_gap(s: State, h: History, start: int, end: int) -> None:
-    """Move the older rounds up: they are few, and the newer ones keep their slots."""
+    """Move the older rounds up into some empty slots. They are few, and the newer ones keep their slots."""
     gap = end - start
     for slot in range(start - 1, s.contents.first - 1, -1):
         h.row[slot + gap] = h.row[slot]
@@ -203,9 +220,5 @@ def _close_gap(s: State, h: History, start: int, end: int) -> None:
         h.tool[slot + gap] = h.tool[slot]
         h.spared[slot + gap] = h.spared[slot]
     s.contents.first += gap
-    s.clearing.cursor = _moved(s.clearing.cursor, start, end)
-    s.collapse.end = _moved(s.collapse.end, start, end)
-
-
-def _moved(boundary: int, start: int, end: int) -> int:
-    return boundary if boundary >= end else min(boundary + end - start, end)
+    if s.clearing.cursor < end:
+        s.clearing.cursor = min(s.clearing.cursor + gap, end)

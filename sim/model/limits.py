@@ -74,7 +74,9 @@ class Limiter(NamedTuple):
 
 def send(limiter: Limiter, s: State, p: Policy, now: int) -> int:
     """Send an agent's call through the limits to the server, and return how long it is until the answer."""
-    wait = admit(limiter, s.call, p, now) if len(limiter.queue) and s.call.copies else 0
+    wait = 0
+    if len(limiter.queue) and s.call.copies:
+        wait = admit(limiter, s.call, p, now)
     return wait + serve(s, p, s.call, now + wait)
 
 
@@ -107,8 +109,10 @@ def admit(limiter: Limiter, call: Call, p: Policy, now: int) -> int:
 def _measure(limiter: Limiter, call: Call, p: Policy) -> None:
     """Work out what a call would take of each bucket if it were let in now."""
     queue, buckets = limiter.queue[0], limiter.buckets
-    slot = p.request.room_for_output if call.is_request else p.summary.reserve
-    tokens = call.tokens_in - (0 if queue.counts_reads else cache_read(call, queue.clock))
+    slot = p.request.room_for_output if call.is_request else p.request.side_slot
+    tokens = call.tokens_in
+    if not queue.counts_reads:
+        tokens -= cache_read(call, queue.clock)
     if queue.reserves == AT_LEAST:
         tokens = max(tokens, slot)
     tokens += int(call.output * queue.output_weight)
@@ -119,7 +123,7 @@ def _measure(limiter: Limiter, call: Call, p: Policy) -> None:
 
 
 def _shortfall(limiter: Limiter) -> int:
-    """How long the buckets need to fill enough. A call that is larger than one waits until it is full."""
+    """Return how long the buckets need to fill enough. A call that is larger than one waits until it is full."""
     longest = 0
     for kind in range(len(limiter.buckets)):
         bucket = limiter.buckets[kind]
@@ -141,6 +145,7 @@ def _move_clock(limiter: Limiter, until: int) -> None:
 
 
 def _refill(limiter: Limiter, until: int) -> None:
+    """Move the clock to a time, and fill the buckets for the time that has passed."""
     elapsed = until - limiter.queue[0].clock
     limiter.queue[0].clock = until
     for kind in range(len(limiter.buckets)):
@@ -152,25 +157,31 @@ def _refill(limiter: Limiter, until: int) -> None:
 
 def _take(limiter: Limiter, call: Call) -> None:
     """Take what the call needs from each bucket, and count it in its minute."""
-    queue, fits = limiter.queue[0], True
+    queue = limiter.queue[0]
+    fits = True
     minute = queue.clock // MINUTE
     for kind in range(len(limiter.buckets)):
-        bucket, place = limiter.buckets[kind], kind * MINUTES_A_DAY + minute % MINUTES_A_DAY
+        bucket = limiter.buckets[kind]
+        place = kind * MINUTES_A_DAY + minute % MINUTES_A_DAY
         if bucket.rate:
             bucket.level -= bucket.needs * MINUTE
             fits = fits and bucket.needs * MINUTE <= bucket.size
         bucket.largest_call = max(bucket.largest_call, bucket.needs)
-        bucket.this_minute = bucket.counts + (bucket.this_minute if minute == queue.minute else 0)
+        if minute != queue.minute:
+            bucket.this_minute = 0
+        bucket.this_minute += bucket.counts
         limiter.demand[place] += bucket.counts
         limiter.most_demand[place] = max(limiter.most_demand[place], bucket.this_minute)
     queue.minute = minute
-    queue.never_fit_calls += 0 if fits else call.copies
+    if not fits:
+        queue.never_fit_calls += call.copies
     bucket = limiter.buckets[INPUT]
     if bucket.rate and bucket.needs != bucket.counts:
         _reserve(limiter, queue.clock + call.copies * call.duration, bucket.needs - bucket.counts)
 
 
 def _reserve(limiter: Limiter, until: int, refund: int) -> None:
+    """Enter a reservation among those that are unsettled, which are kept with the latest first."""
     place = limiter.queue[0].unsettled
     limiter.queue[0].unsettled += 1
     while place > 0 and limiter.settles_at[place - 1] < until:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Lines(NamedTuple):
-    """Not every harness warns or blocks."""
+    """The sizes of context at which a harness acts. Not every harness warns or blocks."""
 
     effective: int
     warning: int | None
@@ -13,6 +13,7 @@ class Lines(NamedTuple):
 
 
 def output_reserve(max_output: int, cap: int | None) -> int:
+    """Return the tokens of the window that are set aside for output."""
     return max_output if cap is None else min(max_output, cap)
 
 

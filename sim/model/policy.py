@@ -15,6 +15,7 @@ class LineRules:
     blocking: int
     rounds: int  # held, at which it also compacts
     lowest: int  # of all at which any layer acts
+    shortest_pause: int  # after which any layer acts
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,14 @@ class EstimateRules:
     counts_prompt: bool
     counts_result: bool
     counts_response: bool
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryRules:
+    """What the history keeps count of, for the mechanisms that clear and restore. See `history.py`."""
+
+    clearable_tools: int  # a bit for each kind
+    most_of_skill: int  # that a compaction puts back
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +54,7 @@ class RequestRules:
     output_slot: int
     escalated_slot: int
     room_for_output: int
+    side_slot: int  # the room for output that a side call asks for
     result_cap: int
     result_cut_to: int
     effective_context: int
@@ -66,89 +76,6 @@ class GuardRules:
     refill_requests: int
     refill_keeps_tail: bool
     per_turn: bool
-
-
-@dataclass(frozen=True, slots=True)
-class IdleRules:
-    """When a session is compacted during a break. See `idle.py`."""
-
-    after: int
-    min_tokens: int
-
-
-@dataclass(frozen=True, slots=True)
-class ClearingRules:
-    """When old results are cleared. See `microcompact.py`."""
-
-    tools: int  # a bit for each kind
-    idle: int
-    above: int
-    keep: int
-    keep_tokens: int
-    min_gain: int
-
-
-@dataclass(frozen=True, slots=True)
-class SnipRules:
-    """When rounds are cut from the middle. See `snip.py`."""
-
-    above: int
-    target: int
-    keep_first: int
-    keep_last: int
-
-
-@dataclass(frozen=True, slots=True)
-class CollapseRules:
-    """When a span is summarised in the background. See `collapse.py`."""
-
-    above: int
-    span: int
-    keep_first: int
-    keep_last: int
-
-
-@dataclass(frozen=True, slots=True)
-class MemoryRules:
-    """How session memory is kept and used. See `memory.py`."""
-
-    available: float
-    update_every: int
-    keep_min: int
-    keep_max: int
-
-
-@dataclass(frozen=True, slots=True)
-class SummaryRules:
-    """The call for a summary, and the tail that it leaves. See `summary.py`."""
-
-    reserve: int
-    instruction: int
-    failure_rate: float
-    max_retries: int
-    drop_share: float
-    keeps_what_overflows: bool
-    shares_cache: bool
-    sends_base: bool
-    calls: int
-    result_cap: int
-    keep_tokens: int
-    keep_crossing: bool
-    keep_share: float
-    keep_rounds: int
-
-
-@dataclass(frozen=True, slots=True)
-class RestoreRules:
-    """What a compaction puts back. See `compaction.py`."""
-
-    files: int
-    per_file: int
-    cuts_large_files: bool
-    budget: int
-    per_skill: int
-    skills: int
-    prompts: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +109,7 @@ class PriceRules:
 
 @dataclass(frozen=True, slots=True)
 class FunctionRules:
-    """A user's policy function, and what it is told. See `actions.py` and `view.py`."""
+    """A user's policy function, and what it is told. See `mechanisms/policy_function.py` and `view.py`."""
 
     is_on: bool
     window: int
@@ -194,20 +121,15 @@ class FunctionRules:
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """The harness, the server and the prices that one agent works under."""
+    """The harness, the server and the prices that one agent works under. Each mechanism adds a group of its own."""
 
+    layers: int  # a bit for each that is on, by its place in the order
     lines: LineRules
     estimate: EstimateRules
     server: ServerRules
     request: RequestRules
     guards: GuardRules
-    idle: IdleRules
-    clearing: ClearingRules
-    snip: SnipRules
-    collapse: CollapseRules
-    memory: MemoryRules
-    summary: SummaryRules
-    restore: RestoreRules
+    history: HistoryRules
     cache: CacheRules
     prices: PriceRules
     function: FunctionRules

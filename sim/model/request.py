@@ -26,10 +26,11 @@ def open_session(s: State, p: Policy, d: Draws, now: int) -> None:
     s.answered_at = now
     reset_guards(s)
     s.cache.first_read = d.first_read[0]
-    # More history than this policy allows would have been compacted, some number of cycles ago.
-    too_much = s.base + d.inherited[0] >= min(p.lines.blocking, p.server.window)
-    add_to_head(s, d.inherited[0] % max(1, p.lines.auto_compact - s.base) if too_much else d.inherited[0])
-    s.memory.is_available = happens(p.memory.available, d.memory_luck, 0)
+    inherited = d.inherited[0]
+    if s.base + inherited >= min(p.lines.blocking, p.server.window):
+        # More history than this policy allows would have been compacted, some number of cycles ago.
+        inherited %= max(1, p.lines.auto_compact - s.base)
+    add_to_head(s, inherited)
 
 
 def close_session(s: State, outcome: int, now: int) -> None:
@@ -76,9 +77,9 @@ def may_need_room(s: State, p: Policy, w: Requests, now: int) -> bool:
     """Say whether any of steps 1 to 5 could act. For most requests none can, and they are skipped."""
     return (
         estimate(s) >= p.lines.lowest
-        or now - s.answered_at >= p.clearing.idle
+        or now - s.answered_at >= p.lines.shortest_pause
         or rounds_counted(s) >= p.lines.rounds
-        or s.collapse.is_running
+        or s.layers_waiting > 0
         or w.compact[s.row] != 0
     )
 

@@ -14,6 +14,8 @@ class Contents:
     held: int = 0
     prompt: int = 0
     first: int = 0  # the slot of the oldest round held
+    rounds_before_collapsed: int = 0
+    appended: int = 0  # all that rounds and rework have ever added
     # Of what is held
     verbatim: int = 0
     prompts: int = 0
@@ -28,7 +30,7 @@ class Contents:
 
 @dataclass(slots=True)
 class Restorable:
-    """All that the session has seen which a compaction may put back. See `compaction.py`."""
+    """All that the session has seen which a compaction may put back. See `history.py`."""
 
     reads: int = 0
     skills: int = 0
@@ -37,7 +39,7 @@ class Restorable:
 
 @dataclass(slots=True)
 class Clearing:
-    """How far `microcompact.py` has got: it has dealt with the slots before its cursor."""
+    """The results that can still be cleared: those before the cursor have been dealt with. See `history.py`."""
 
     cursor: int = 0
     before_cursor: int = 0
@@ -72,30 +74,8 @@ class Call:
 
 
 @dataclass(slots=True)
-class Memory:
-    """Session memory and its background updates. See `memory.py`."""
-
-    is_available: bool = False
-    is_updating: bool = False
-    updates: int = 0
-    since_update: int = 0
-    update_covers: int = 0
-    covers: int = 0
-
-
-@dataclass(slots=True)
-class Collapsing:
-    """The span that is being summarised in the background. See `collapse.py`."""
-
-    is_running: bool = False
-    is_ready: bool = False
-    begun: int = 0
-    end: int = 0
-
-
-@dataclass(slots=True)
 class Attempt:
-    """The compaction in hand. See `compaction.py` and `summary.py`."""
+    """The compaction in hand. See `guards.py` and `mechanisms/compaction.py`."""
 
     number: int = 0
     has_succeeded: bool = False  # since the prompt was added
@@ -110,19 +90,6 @@ class Attempt:
 
 
 @dataclass(slots=True)
-class Rework:
-    """The requests that the last compaction has cost, and that are still to be sent. See `rework.py`."""
-
-    left: int = 0
-    cut_short: int = 0  # how many times in a row
-    # The size of each, which is worked out when it is first needed
-    is_sized: bool = False
-    response: int = 0
-    result: int = 0
-    duration: int = 0
-
-
-@dataclass(slots=True)
 class Guards:
     """The breaker and the thrashing guard. See `guards.py`."""
 
@@ -133,7 +100,7 @@ class Guards:
 
 @dataclass(slots=True)
 class Asked:
-    """What a user's policy function said when it was last called. See `actions.py`."""
+    """What a user's policy function said when it was last called. See `mechanisms/policy_function.py`."""
 
     mark: int = 0  # which call that was, counted from 1
     wants_compaction: bool = False
@@ -143,9 +110,6 @@ class Asked:
 class Counts:
     """How often each thing has happened."""
 
-    microcompactions: int = 0
-    snips: int = 0
-    collapses: int = 0
     compactions: int = 0
     memory_compactions: int = 0
     manual_compactions: int = 0
@@ -157,12 +121,11 @@ class Counts:
     summary_retries: int = 0
     escalations: int = 0
     refusals: int = 0
-    pings: int = 0
     rework_requests: int = 0
 
 
 @dataclass(slots=True)
-class Ledger:
+class TokenFlow:
     """Where the tokens went: added = context − base + cut + cleared + summarised + lost."""
 
     added: int = 0
@@ -220,14 +183,15 @@ class Delegated:
 
 @dataclass(slots=True)
 class State:
-    """One agent: where it is in its workload, and the groups above."""
+    """One agent: where it is in its workload, and the groups above. Each mechanism adds a group of its own."""
 
     row: int = 0
     turn: int = 0
     opens_turn: bool = False
     position: float = 0.0
     answered_at: int = 0
-    break_began: int = 0
+    rework_owed: int = 0  # requests
+    layers_waiting: int = 0  # for a background call
     outcome: int = COMPLETED
     elapsed: int = 0
     context: int = 0
@@ -237,14 +201,11 @@ class State:
     clearing: Clearing = field(default_factory=Clearing)
     cache: CacheEntry = field(default_factory=CacheEntry)
     call: Call = field(default_factory=Call)
-    memory: Memory = field(default_factory=Memory)
-    collapse: Collapsing = field(default_factory=Collapsing)
     attempt: Attempt = field(default_factory=Attempt)
-    rework: Rework = field(default_factory=Rework)
     guards: Guards = field(default_factory=Guards)
     function: Asked = field(default_factory=Asked)
     counts: Counts = field(default_factory=Counts)
-    tokens: Ledger = field(default_factory=Ledger)
+    tokens: TokenFlow = field(default_factory=TokenFlow)
     measures: Measures = field(default_factory=Measures)
     bill: Bill = field(default_factory=Bill)
     subagents: Delegated = field(default_factory=Delegated)

@@ -20,12 +20,14 @@ def open_subagent(s: State, p: Policy, d: Draws, parent: State, now: int) -> Non
 
 def take_report(s: State, subagent: State) -> None:
     """Add a finished subagent's last response to its parent's next prompt. One that stalled has nothing to say."""
-    is_finished, total, bill = subagent.outcome == COMPLETED, s.subagents, subagent.bill
-    add_to_prompt(s, subagent.contents.response if is_finished else 0)
+    total, bill = s.subagents, subagent.bill
+    if subagent.outcome == COMPLETED:
+        add_to_prompt(s, subagent.contents.response)
+    else:
+        total.stalls += 1
     total.count += 1
     total.requests += subagent.row + subagent.counts.rework_requests
     total.compactions += subagent.counts.compactions
-    total.stalls += not is_finished
     total.added += subagent.tokens.added
     total.discarded += subagent.tokens.cut + subagent.tokens.cleared + subagent.tokens.lost
     total.tokens += bill.input_tokens + bill.cache_write_tokens + bill.cache_read_tokens + bill.output_tokens

@@ -34,7 +34,7 @@ _NAMES = {name.replace("_", ""): name for name in TOOLS} | {
 
 
 def tool_kind(name: str) -> int:
-    """The kind of a tool, from its name in a trace or a log.
+    """Return the kind of a tool, from its name in a trace or a log.
 
     >>> [TOOLS[tool_kind(name)] for name in ("WebFetch", "mcp__tracker__search", "TodoWrite", "")]
     ['web_fetch', 'mcp', 'other', 'none']

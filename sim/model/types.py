@@ -31,6 +31,16 @@ MOST_NUMBERS = 16
 """How many parameters a policy function can have, and how many numbers it can keep."""
 
 
+def or_never(limit: int | None) -> int:
+    """Return a limit as the rules read it, where None stands for off."""
+    return NEVER if limit is None else limit
+
+
+def milliseconds(seconds: float | None) -> int:
+    """Return a duration as the rules count it, where None stands for never."""
+    return NEVER if seconds is None else round(seconds * 1000)
+
+
 class Requests(NamedTuple):
     """One agent's workload, as columns with a row for each request."""
 
@@ -48,27 +58,19 @@ class Requests(NamedTuple):
     readable: Sequence[int]  # the most that it can find in the cache; below 0, all but so many at its end
 
 
-class Draws(NamedTuple):
-    """One agent's random numbers. The k-th use of a quantity takes its k-th value, whatever the policy."""
+class Draws:
+    """One agent's random numbers. The k-th use of a quantity takes its k-th value, whatever the policy.
+
+    `engines/assembled.py` makes a named tuple of these columns and those of the mechanisms.
+    """
 
     base: Sequence[int]
     inherited: Sequence[int]  # history from before the first request, in a log that starts midway
     first_read: Sequence[int]  # what the first request finds in the cache, if that is known, or -1
-    memory_luck: Sequence[float]
     miss_luck: Sequence[float]  # by request
     heed_luck: Sequence[float]  # by turn
-    failure_luck: Sequence[float]  # by attempt, as are the next six
-    summary_tokens: Sequence[int]
-    summary_analysis: Sequence[int]
-    summary_duration: Sequence[int]
-    memory_tokens: Sequence[int]
-    restore_other: Sequence[int]
-    reread: Sequence[int]
+    reread: Sequence[int]  # by attempt
     rework: Sequence[int]  # by compaction that succeeds
-    update_output: Sequence[int]  # by update
-    update_duration: Sequence[int]
-    collapse_tokens: Sequence[int]  # by collapse
-    collapse_duration: Sequence[int]
 
 
 class History(NamedTuple):

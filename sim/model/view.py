@@ -93,29 +93,31 @@ def slot_of(view: View, number: int) -> int:
     """Return where a round is in the history."""
     if not -view.rounds <= number < view.rounds:
         raise IndexError("no such round; they are numbered from 0 to view.rounds - 1")
-    return view.internal.first + (number + view.rounds if number < 0 else number)
+    if number < 0:
+        return view.internal.first + view.rounds + number
+    return view.internal.first + number
 
 
 def view_of(s: State, p: Policy, held: Held, now: int, state: MutableSequence[float]) -> View:
     """Return the view of an agent at this moment."""
     contents = s.contents
     return View(
-        estimate(s),
-        p.function.window,
-        p.lines.auto_compact,
-        s.base,
-        contents.head + contents.collapsed,
-        contents.prompts + contents.prompt,
-        contents.held - contents.prompts - contents.results,
-        contents.results,
-        s.row - contents.first,
-        s.turn,
-        s.row,
-        s.opens_turn,
-        (now - s.answered_at) / 1000,
-        s.cache.prefix > 0 and now <= s.cache.expires_at,
-        s.counts.compactions,
-        s.row - s.attempt.succeeded_at,
-        state,
-        held,
+        context=estimate(s),
+        window=p.function.window,
+        trigger=p.lines.auto_compact,
+        base=s.base,
+        head=contents.head + contents.collapsed,
+        prompts=contents.prompts + contents.prompt,
+        responses=contents.held - contents.prompts - contents.results,
+        results=contents.results,
+        rounds=s.row - contents.first,
+        turn=s.turn,
+        request=s.row,
+        opens_turn=s.opens_turn,
+        pause=(now - s.answered_at) / 1000,
+        cache_is_warm=s.cache.prefix > 0 and now <= s.cache.expires_at,
+        compactions=s.counts.compactions,
+        requests_since_compaction=s.row - s.attempt.succeeded_at,
+        state=state,
+        internal=held,
     )

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from sim.capacity.changes import Change, Changes
 from sim.engines import processes
+from sim.engines.assembled import State
 from sim.engines.records import as_records
 from sim.engines.runs import Script
 from sim.errors import InputError
-from sim.model.state import State
 from sim.model.types import COMPLETED
 from sim.problems.remedies.window import LARGER_WINDOW
 from sim.results.diagnosis import Diagnosis, diagnose

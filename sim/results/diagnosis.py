@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sim.capacity.formula import stalls_at
 from sim.engines.records import Records
-from sim.model.rework import MOST_CUT_SHORT
+from sim.mechanisms.rework import MOST_CUT_SHORT
 from sim.model.types import BLOCKED, COMPLETED, THRASHING, TOO_LONG
 from sim.problems import catalogue
 from sim.problems.cases import Stalled

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from sim.engines.runs import Runs
+from sim.mechanisms import Tally
+from sim.mechanisms.registry import LAYER_METRICS, OTHER_METRICS
 from sim.model.types import COMPLETED, OUTCOMES
 from sim.results import statistics
 from sim.results.doubt import doubted
@@ -25,6 +27,14 @@ class Metric(NamedTuple):
 
 def _field(group: str, name: str) -> Callable[[Values], Values]:
     return lambda states: states[group][name]
+
+
+def _of_mechanisms(tallies: Mapping[str, tuple[str, Tally]]) -> dict[str, Metric]:
+    """Return the metrics that some mechanisms declare."""
+    return {
+        name: Metric(tally.label, tally.unit, _field(group, tally.field))
+        for name, (group, tally) in tallies.items()
+    }
 
 
 def requests_sent(states: Values) -> Values:
@@ -88,11 +98,7 @@ METRICS = {
     "rework_requests": Metric(
         "Requests to find its place again", "count", _field("counts", "rework_requests")
     ),
-    "microcompactions": Metric(
-        "Clearings of old tool results", "count", _field("counts", "microcompactions")
-    ),
-    "snips": Metric("Cuts of old rounds", "count", _field("counts", "snips")),
-    "collapses": Metric("Background summaries", "count", _field("counts", "collapses")),
+    **_of_mechanisms(LAYER_METRICS),
     "compactions": Metric("Compactions", "count", _field("counts", "compactions")),
     "memory_compactions": Metric("From session memory", "count", _field("counts", "memory_compactions")),
     "summary_compactions": Metric(
@@ -110,7 +116,7 @@ METRICS = {
     "breaker_trips": Metric("Times that it gave up compacting", "count", _field("counts", "breaker_trips")),
     "summary_retries": Metric("Summary retries", "count", _field("counts", "summary_retries")),
     "escalations": Metric("Long responses asked for twice", "count", _field("counts", "escalations")),
-    "pings": Metric("Pings to keep the cache warm", "count", _field("counts", "pings")),
+    **_of_mechanisms(OTHER_METRICS),
     "stall_rate": Metric("Sessions that stall", "rate", lambda s: s["outcome"] != COMPLETED),
     "overflow_rate": Metric(
         "Sessions with a request too long", "rate", lambda s: s["counts"]["refusals"] > 0

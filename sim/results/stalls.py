@@ -9,10 +9,10 @@ import numpy as np
 
 from sim import text
 from sim.capacity.changes import Changes, as_json, clause, sentence
+from sim.engines.assembled import State
 from sim.engines.records import Records, as_records
 from sim.engines.runs import Runs
 from sim.harnesses.known import harness_of
-from sim.model.state import State
 from sim.model.types import COMPLETED, OUTCOMES
 from sim.results.checks import work
 from sim.results.checks.failure import Failure

@@ -31,7 +31,7 @@ class Cell(NamedTuple):
     def is_certain(self) -> bool:
         """Whether every run is the same, because nothing in it is random."""
         p = self.policies.main
-        rates = (p.memory.available, p.summary.failure_rate, p.cache.first_miss_rate, p.cache.later_miss_rate)
+        rates = (p.cache.first_miss_rate, p.cache.later_miss_rate)
         return (
             self.source.is_certain and self.chance.is_certain and {*rates, p.guards.heeds_warning} <= {0, 1}
         )

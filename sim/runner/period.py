@@ -9,10 +9,9 @@ import numpy as np
 from sim.engines.chance import Chance
 from sim.engines.choice import team_named
 from sim.engines.days import NO_PARENT, Ended, day_of
-from sim.engines.flatten import milliseconds
 from sim.model.events import Note
 from sim.model.limits import BUCKETS, MINUTE, MINUTES_A_DAY, RESERVES, Bucket, Queue
-from sim.model.types import COMPLETED, NEVER
+from sim.model.types import COMPLETED, NEVER, milliseconds
 from sim.runner.cell import policies_of
 from sim.scenario.limit_presets import limits_of
 from sim.scenario.schema import Scenario

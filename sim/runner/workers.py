@@ -142,7 +142,7 @@ def _build() -> str:
     package = Path(__file__).parents[1]
     files = [
         file
-        for part in ("model", "engines", "workload", "runner")
+        for part in ("model", "mechanisms", "engines", "workload", "runner")
         for file in sorted(package.glob(f"{part}/*.py"))
     ]
     source = "".join(file.read_text(encoding="utf-8") for file in files)

@@ -52,9 +52,3 @@ team:
   start: {dist: uniform, min: 0, max: 8h}     # ours
   between_people: 0                           # ours
   between_days: 0                             # ours
-
-# The numbers of the layers that every preset starts with turned off.
-policy:
-  idle_compact: {after: 54m, min_tokens: 200K}                                                # told
-  snip: {above: 70%, target: 50%, keep_first: 2, keep_last: 10}                               # ours
-  collapse: {above: 70%, span: 40K, tokens: 2K, duration: 30s, keep_first: 2, keep_last: 10}  # ours

@@ -1,12 +1,15 @@
 """Sizes, limits and prices that follow from a scenario's keys, for the calculator and the engines alike."""
 
 from dataclasses import replace
+from typing import Any
 
+from sim.mechanisms.registry import MECHANISMS
 from sim.model.lines import Lines, draw_lines, output_reserve
 from sim.scenario.base import Base
 from sim.scenario.billing import NOT_GIVEN, Billing
 from sim.scenario.prices import SHORT_TTL, Tariff
 from sim.scenario.schema import Scenario
+from sim.scenario.subagents import Subagents
 from sim.scenario.units import level_in
 
 
@@ -52,7 +55,9 @@ def room_for_output(scenario: Scenario) -> int:
 
 def rewritten_base(scenario: Scenario) -> int:
     """Return the part of the base that a compaction moves, so that it is written to the cache again."""
-    return dict(scenario.base.parts).get("memory_files", 0) * scenario.policy.summary.rewrites_memory_files
+    if not scenario.policy.summary.rewrites_memory_files:
+        return 0
+    return dict(scenario.base.parts).get("memory_files", 0)
 
 
 def output_slot(scenario: Scenario) -> int:
@@ -90,12 +95,14 @@ def of_subagent(scenario: Scenario) -> Scenario:
     """Return the scenario that each subagent works in. It has no user, and no session memory."""
     keys = scenario.subagents
     assert keys is not None
-    policy = replace(scenario.policy, manual_compact=False, idle_compact=None, session_memory=None)
-    ttl = scenario.cache.ttl and min(scenario.cache.ttl, SHORT_TTL) if keys.ttl is None else keys.ttl
+    off: dict[str, Any] = {
+        name: None for name, mechanism in MECHANISMS.items() if not mechanism.for_subagents
+    }
+    policy = replace(scenario.policy, manual_compact=False, **off)
     own = replace(
         scenario,
         base=scenario.base if keys.fork else Base(keys.base),
-        cache=replace(scenario.cache, ttl=None if isinstance(ttl, str) else ttl),
+        cache=replace(scenario.cache, ttl=_subagent_ttl(keys, scenario.cache.ttl)),
         workload=replace(scenario.workload, heeds_warning=0),
         policy=policy,
         subagents=None,
@@ -109,6 +116,15 @@ def of_subagent(scenario: Scenario) -> Scenario:
     given = replace(NOT_GIVEN, multiplier=billing(scenario).given.multiplier)
     assert keys.model is not None
     return replace(own, model=keys.model, prices=given if Billing(keys.model).is_priced else scenario.prices)
+
+
+def _subagent_ttl(keys: Subagents, parent_ttl: float | None) -> float | None:
+    """Return the lifetime of a subagent's cache, or None if it has none. Unless it is given, it is a short one."""
+    if isinstance(keys.ttl, str):  # off
+        return None
+    if keys.ttl is not None:
+        return keys.ttl
+    return None if parent_ttl is None else min(parent_ttl, SHORT_TTL)
 
 
 def billings(scenario: Scenario) -> list[Billing]:

@@ -156,6 +156,10 @@ def quantity(unit: units.Parser[float]) -> Kind:
     return kind
 
 
+SIZE = quantity(units.size)
+TIME = quantity(units.seconds)
+
+
 def _merge(layers: list[Node]) -> dict[str, Node]:
     """A distribution written whole replaces the one below it; a part of one, such as its mean, changes it."""
     entries: dict[str, Node] = {}

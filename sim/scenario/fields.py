@@ -16,14 +16,17 @@ Kind = Callable[[list[Node], str, list[str]], Any]
 """Reads a key from its layers, lowest first, given its dotted name and a list to add problems to."""
 
 
-def key(kind: Kind, *, optional: bool = False) -> Any:
-    """Declare a key of a section. An optional one is None unless it is given."""
-    return field(metadata={"kind": kind, "optional": optional})
+def key(kind: Kind, *, optional: bool = False, default: str = "", mark: str = "") -> Any:
+    """Declare a key of a section. An optional one is None unless it is given.
+
+    A mechanism's key has its `default`, as YAML, and the `mark` that says how we know it. See `catalogue.py`.
+    """
+    return field(metadata={"kind": kind, "optional": optional, "default": default, "mark": mark})
 
 
-def scalar(read: units.Parser[Any], *, optional: bool = False) -> Any:
+def scalar(read: units.Parser[Any], *, optional: bool = False, default: str = "", mark: str = "") -> Any:
     """Declare a key that holds a single value, which `read` converts and checks."""
-    return key(last(read), optional=optional)
+    return key(last(read), optional=optional, default=default, mark=mark)
 
 
 def keys_of(section: Any) -> list[Field[Any]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from sim.errors import InputError, suggest, warn
 from sim.files import PathLike, read_text, why_not_a_file
-from sim.scenario import catalogue, limits, team, units
+from sim.scenario import catalogue, limits, shipped, team, units
 from sim.scenario.fields import complain, differences, gather, last, read_section
 from sim.scenario.function import FunctionLike, Params, PolicyFunction, policy_function
 from sim.scenario.nodes import Node, at_dotted_key, from_python, parse_yaml
@@ -195,6 +195,7 @@ def _find(link: Node, bundled: Mapping[str, Path], what: str) -> Path:
 
 
 def _read(path: Path, problems: list[str]) -> Node:
+    """Read a user's file as a layer."""
     root = parse_yaml(read_text(path, limits.SCENARIO_BYTES), str(path), path.parent, problems)
     if root.value in (None, ""):
         warn(f"{path}: is empty or has only comments, so it changes nothing and the defaults are used")
@@ -206,7 +207,8 @@ def _read(path: Path, problems: list[str]) -> Node:
 
 @cache
 def _packaged(path: Path) -> Node:
-    return _read(path, [])
+    """Read a file that comes with the package as a layer."""
+    return parse_yaml(shipped.text_of(path), str(path), path.parent, [])
 
 
 def _with_parents(

@@ -1,15 +1,16 @@
-"""The keys under `policy`: what a harness does. Their values come from the presets. Durations are seconds."""
+"""The keys under `policy`: what a harness does. Their values come from the presets. Durations are seconds.
 
-from dataclasses import dataclass
+Those that every harness has are declared here, and each mechanism declares its own.
+"""
 
-from sim.model.tools import TOOLS
+from dataclasses import dataclass, make_dataclass
+from typing import TYPE_CHECKING
+
+from sim.mechanisms import collapse, idle_compact, microcompact, restore, session_memory, snip, summary
+from sim.mechanisms.registry import MECHANISMS
 from sim.scenario import units
-from sim.scenario.distributions import Distribution, quantity
-from sim.scenario.fields import key, last, list_of, scalar, section
-from sim.scenario.units import count, level, or_off, positive, seconds, share, switch, tokens
-
-SIZE = quantity(units.size)
-TIME = quantity(seconds)
+from sim.scenario.fields import key, scalar, section
+from sim.scenario.units import count, level, or_off, positive, share, switch, tokens
 
 
 @dataclass(frozen=True)
@@ -23,91 +24,6 @@ class Trigger:
 
 
 @dataclass(frozen=True)
-class Microcompact:
-    """When old tool results are cleared from the history, and which of them are kept."""
-
-    idle: float | None = scalar(or_off(seconds))
-    above: int | str | None = scalar(or_off(level))
-    keep: int = scalar(count())
-    keep_tokens: int = scalar(tokens)
-    min_gain: int = scalar(tokens)
-    tools: tuple[str, ...] = key(list_of(last(units.one_of(*TOOLS[1:]))))
-
-
-@dataclass(frozen=True)
-class Snip:
-    """When old rounds are dropped from the middle of the history with no summary, and down to what size."""
-
-    above: int | str = scalar(level)
-    target: int | str = scalar(level)
-    keep_first: int = scalar(count())
-    keep_last: int = scalar(count())
-
-
-@dataclass(frozen=True)
-class Collapse:
-    """When spans of old rounds are replaced by short summaries that are written in the background."""
-
-    above: int | str = scalar(level)
-    span: int = scalar(positive(tokens))
-    tokens: Distribution = key(SIZE)
-    duration: Distribution = key(TIME)
-    keep_first: int = scalar(count())
-    keep_last: int = scalar(count())
-
-
-@dataclass(frozen=True)
-class SessionMemory:
-    """Notes that are updated in the background, so that a compaction can use them and make no summary call."""
-
-    available: float = scalar(share)
-    update_every: int = scalar(tokens)
-    keep_min: int = scalar(tokens)
-    keep_max: int = scalar(tokens)
-    tokens: Distribution = key(SIZE)
-    update_output: Distribution = key(SIZE)
-    duration: Distribution = key(TIME)
-
-
-@dataclass(frozen=True)
-class Summary:
-    """The call that summarises the history at a compaction: what it sends, writes and keeps, and how it fails."""
-
-    instruction: int = scalar(tokens)
-    tokens: Distribution = key(SIZE)
-    analysis: Distribution = key(SIZE)
-    duration: Distribution = key(TIME)
-    failure_rate: float = scalar(share)
-    max_retries: int = scalar(count(most=100))
-    drop_share: float = scalar(positive(share))
-    if_too_long: str = scalar(units.one_of("drop_oldest", "keep_newest"))
-    shares_cache: bool = scalar(switch)
-    sends_base: bool = scalar(switch)
-    second_pass: bool = scalar(switch)
-    max_output: int | None = scalar(or_off(positive(units.tokens)))
-    result_cap: int | None = scalar(or_off(units.tokens))
-    keep_tokens: int = scalar(units.tokens)
-    keep_crossing: bool = scalar(switch)
-    keep_share: float = scalar(share)
-    keep_rounds: int = scalar(count())
-    rewrites_memory_files: bool = scalar(switch)
-
-
-@dataclass(frozen=True)
-class Restore:
-    """What is put back into the context after a compaction: recent files, skills, prompts and the like."""
-
-    files: int = scalar(count())
-    per_file: int = scalar(tokens)
-    large_files: str = scalar(units.one_of("cut", "path"))
-    budget: int = scalar(tokens)
-    per_skill: int = scalar(tokens)
-    skills: int = scalar(tokens)
-    prompts: int = scalar(tokens)
-    other: Distribution = key(SIZE)
-
-
-@dataclass(frozen=True)
 class Thrashing:
     """When the harness gives up because the context keeps filling again just after a compaction."""
 
@@ -117,16 +33,8 @@ class Thrashing:
 
 
 @dataclass(frozen=True)
-class IdleCompact:
-    """When the harness compacts while the user is away: after how long, and from what size."""
-
-    after: float = scalar(seconds)
-    min_tokens: int = scalar(tokens)
-
-
-@dataclass(frozen=True)
-class PolicyKeys:
-    """All the keys under `policy`: how a harness keeps the context inside the window."""
+class SharedKeys:
+    """The keys under `policy` that belong to no one mechanism: the lines, the slots and the guards."""
 
     preset: str = scalar(units.text)
     output_reserve_cap: int | None = scalar(or_off(tokens))
@@ -151,10 +59,31 @@ class PolicyKeys:
     max_failures: int | None = scalar(or_off(count(1)))
     thrashing: Thrashing | None = key(section(Thrashing, or_off=True))
     guards_per_turn: bool = scalar(switch)
-    idle_compact: IdleCompact | None = key(section(IdleCompact, or_off=True))
-    microcompact: Microcompact | None = key(section(Microcompact, or_off=True))
-    snip: Snip | None = key(section(Snip, or_off=True))
-    collapse: Collapse | None = key(section(Collapse, or_off=True))
-    session_memory: SessionMemory | None = key(section(SessionMemory, or_off=True))
-    summary: Summary = key(section(Summary))
-    restore: Restore | None = key(section(Restore, or_off=True))
+
+
+if TYPE_CHECKING:
+
+    @dataclass(frozen=True, kw_only=True)
+    class PolicyKeys(SharedKeys):
+        """All the keys under `policy`. A mechanism is listed here only if other files read its keys by name."""
+
+        idle_compact: idle_compact.Keys | None
+        microcompact: microcompact.Keys | None
+        snip: snip.Keys | None
+        collapse: collapse.Keys | None
+        session_memory: session_memory.Keys | None
+        summary: summary.Keys
+        restore: restore.Keys | None
+
+else:
+    PolicyKeys = make_dataclass(
+        "PolicyKeys",
+        [
+            (name, mechanism.keys, key(section(mechanism.keys, or_off=mechanism.can_be_off)))
+            for name, mechanism in MECHANISMS.items()
+            if mechanism.keys
+        ],
+        bases=(SharedKeys,),
+        namespace={"__module__": __name__},  # so that it can be pickled
+        frozen=True,
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sim.errors import InputError, warn
+from sim.mechanisms.registry import MECHANISMS
 from sim.scenario import limits, units
 from sim.scenario.base import Base, read_base
 from sim.scenario.distributions import Distribution, quantity
@@ -16,7 +17,7 @@ from sim.scenario.policy import PolicyKeys
 from sim.scenario.prices import Rates, model_name
 from sim.scenario.subagents import Subagents
 from sim.scenario.team import LimitKeys, Team
-from sim.scenario.units import count, dollars, level_in, or_off, positive, seconds, share, tokens
+from sim.scenario.units import count, dollars, or_off, positive, seconds, share, tokens
 from sim.scenario.workload import Workload
 from sim.version import FORMAT
 
@@ -172,9 +173,11 @@ class Scenario:
 
     def conflicts(self) -> Iterator[tuple[str, str]]:
         """Yield each key that disagrees with the others or asks for too much work, with a message."""
-        snip = self.policy.snip
-        if snip and level_in(self.window, snip.target) > level_in(self.window, snip.above):
-            yield "policy.snip.target", f"is {snip.target}, but must be at most snip.above ({snip.above})"
+        for name, mechanism in MECHANISMS.items():
+            keys = getattr(self.policy, name, None)
+            if keys and mechanism.conflicts:
+                for entry, message in mechanism.conflicts(keys, self.window):
+                    yield f"policy.{name}.{entry}", message
         for name, number in (("turns", self.turns), ("workload.rework", self.workload.rework)):
             if number.is_constant and not number.average().is_integer():
                 yield name, "expected a whole number, or a distribution"

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sim.scenario import limits, units
-from sim.scenario.distributions import Distribution
+from sim.scenario.distributions import SIZE, Distribution
 from sim.scenario.fields import key, scalar
-from sim.scenario.policy import SIZE
 from sim.scenario.prices import model_name
 
 

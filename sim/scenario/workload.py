@@ -9,10 +9,9 @@ from sim.files import note_input, why_not_a_file
 from sim.model.tools import TOOLS
 from sim.model.types import MOST_REWORK
 from sim.scenario import units
-from sim.scenario.distributions import Distribution, quantity
+from sim.scenario.distributions import SIZE, TIME, Distribution, quantity
 from sim.scenario.fields import complain, dotted, gather, key, last, plain, scalar, section
 from sim.scenario.nodes import Node
-from sim.scenario.policy import SIZE, TIME
 
 KINDS = TOOLS[1:]
 LEAST_TAPER, MOST_TAPER = 0.5, 2

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sim.capacity.formula import Formula, compacts_at, kept_tail, stalls_at, summary_input
 from sim.commands.calc.costs import call_cost, rework_cost, summary_cost
-from sim.model.keep_alive import EARLY
+from sim.mechanisms.keep_alive import EARLY
 from sim.scenario import derived
 from sim.scenario.workload import USUAL_REWORK
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sim import text
 from sim.experiments.unmeasured import cure
+from sim.mechanisms.registry import LAYER_METRICS, OTHER_METRICS
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.runs import (
     again_after,
@@ -37,12 +38,10 @@ SECTIONS = {
         "compactions",
         *KINDS,
         "mid_turn_compactions",
-        "microcompactions",
-        "snips",
-        "collapses",
+        *LAYER_METRICS,
         "failed_compactions",
         "breaker_trips",
-        "pings",
+        *OTHER_METRICS,
         "rework_requests",
         "compaction_wait_s",
         "total_tokens",
@@ -135,7 +134,7 @@ def _cadence(run: Simulation) -> str:
         return f"A session first compacts after {whole_turns(first)}{again}."
     if run.never_compacted != 1:
         return f"{text.percent(run.never_compacted)} of sessions end before they compact."
-    if any(run.metrics[name].mean for name in ("microcompactions", "snips", "collapses")):
+    if any(run.metrics[name].mean for name in LAYER_METRICS):
         return "No session compacts, as room is made in smaller steps."
     return "No session compacts."
 

@@ -8,6 +8,7 @@ import numpy as np
 from sim.engines.choice import engine_named
 from sim.engines.runs import Script
 from sim.errors import InputError
+from sim.mechanisms import collapse, keep_alive, rework
 from sim.model import events
 from sim.model.events import Note
 from sim.results.statistics import Values
@@ -16,7 +17,7 @@ from sim.runner.cell import Cell
 
 MOST_REQUESTS = 1_000_000
 TOKENS = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
-ALWAYS_ALONE = (events.REQUEST_CALL, events.REWORK_CALL, events.PING_CALL)
+ALWAYS_ALONE = (events.REQUEST_CALL, rework.CALL, keep_alive.CALL)
 """The calls that never share a row."""
 ROW = np.dtype(
     [
@@ -82,7 +83,7 @@ def _calls_by_row(notes: Sequence[Note]) -> Iterator[tuple[list[Note], Note]]:
                 side_calls.append(note)
             continue
         if side_calls:
-            yield side_calls, note if side_calls[0].call == events.COLLAPSE_CALL else last_event
+            yield side_calls, note if side_calls[0].call == collapse.CALL else last_event
             side_calls = []
         if note.kind == events.CALL:
             yield [note], note

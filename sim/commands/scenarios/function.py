@@ -6,7 +6,7 @@ from sim.errors import InputError, suggest
 from sim.page.export import Columns, columns_of
 from sim.page.parts import Page, Table
 from sim.page.result import Result
-from sim.scenario import catalogue, limit_presets, loading
+from sim.scenario import catalogue, limit_presets, loading, shipped
 from sim.scenario.loading import Overrides, ScenarioLike
 from sim.scenario.schema import Scenario
 
@@ -45,7 +45,7 @@ class Catalogue(Result):
         if name.lower() not in files:
             advice = suggest(name.lower(), [*files, *limit_presets.PRESETS])
             raise InputError(f"no bundled scenario or preset is called {name!r}; {advice}")
-        return files[name.lower()].read_text(encoding="utf-8")
+        return shipped.text_of(files[name.lower()])
 
     def _entries(self, kind: str) -> list[dict[str, str]]:
         """Return the name and the purpose of everything of one of the `KINDS`."""

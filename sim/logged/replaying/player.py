@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from sim import text
+from sim.engines.assembled import Draws, Policy
 from sim.engines.chance import Chance
 from sim.engines.choice import engine_named
 from sim.engines.runs import Policies
@@ -21,8 +22,7 @@ from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import price_keys
 from sim.logs.rebuild import Rebuilt
 from sim.logs.rows import input_cost
-from sim.model.policy import Policy
-from sim.model.types import COMPLETED, Draws
+from sim.model.types import COMPLETED
 from sim.results.metrics import total_tokens
 from sim.results.statistics import Values
 from sim.runner.cell import Cell

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.engines.assembled import Policy
 from sim.engines.flatten import flatten
 from sim.logged.cache_use import CacheUse, cache_use
 from sim.logged.inference import InferredPolicy, keep_alives, policy_in
@@ -13,7 +14,6 @@ from sim.logs.corpus import Corpus, Session
 from sim.logs.lifetimes import GRACE
 from sim.logs.rebuild import Rebuilt
 from sim.logs.rows import Rows
-from sim.model.policy import Policy
 from sim.model.types import NEVER
 from sim.scenario.billing import Billing
 from sim.scenario.prices import SHORT_TTL

@@ -1,12 +1,30 @@
-"""Keep-alive: during a pause, the harness reads the cache again shortly before it would expire."""
+"""Keep-alive: during a pause, the harness reads the cache again shortly before it would expire.
 
+Its one key is `cache.keep_alive`, since it is no part of a harness's preset.
+"""
+
+from dataclasses import dataclass
+
+from sim.mechanisms import Mechanism, Tally
+from sim.model import events, state
 from sim.model.cache import describe_side_call
 from sim.model.policy import Policy
-from sim.model.state import State
 from sim.model.types import NEVER
+
+EVENT = events.new_kind("ping")
+CALL = events.new_call("ping")
 
 EARLY = 10
 """A ping is sent when one part in so many of the cache's lifetime is left (ours)."""
+
+
+@dataclass(slots=True)
+class Totals:
+    pings: int = 0
+
+
+class State(state.State):
+    keep_alive: Totals
 
 
 def next_ping(s: State, p: Policy, now: int) -> int:
@@ -19,7 +37,7 @@ def next_ping(s: State, p: Policy, now: int) -> int:
 
 def prepare_ping(s: State, p: Policy) -> None:
     """Describe a side call that sends the cached prefix and asks for nothing."""
-    s.counts.pings += 1
+    s.keep_alive.pings += 1
     describe_side_call(s, p, s.cache.prefix, s.cache.prefix, 0, 0)
 
 
@@ -31,3 +49,11 @@ def end_ping(s: State, p: Policy, served_at: int) -> None:
         s.cache.expires_at = served_at + p.cache.ttl
     else:
         s.cache.prefix = 0
+
+
+MECHANISM = Mechanism(
+    step=0,
+    totals=Totals,
+    metrics=(Tally("pings", "Pings to keep the cache warm", field="pings"),),
+    is_inlined=True,
+)

@@ -1,25 +1,25 @@
-"""One attempt at a compaction: from session memory if it can be, otherwise by an AI summary."""
+"""One attempt at a compaction: from session memory if it can be, otherwise by an AI summary.
 
+`sim.model.guards` says when one is made.
+"""
+
+from sim.mechanisms import Mechanism, restore, rework, session_memory, summary
 from sim.model.draws import drawn
 from sim.model.guards import count_failure
 from sim.model.history import add_to_head, is_spared, remove_head, remove_rounds
-from sim.model.memory import UNUSABLE, first_kept_with_memory
-from sim.model.policy import Policy
-from sim.model.rework import owe_rework
-from sim.model.state import State
-from sim.model.summary import prepare_summary
-from sim.model.types import (
-    BY_MEMORY,
-    FAILED,
-    IDLE,
-    LOST,
-    MANUAL,
-    REACTIVE,
-    SUMMARISED,
-    Draws,
-    History,
-    Requests,
-)
+from sim.model.types import BY_MEMORY, FAILED, IDLE, LOST, MANUAL, REACTIVE, SUMMARISED, History, Requests
+
+
+class State(session_memory.State, rework.State):
+    pass
+
+
+class Policy(session_memory.Policy, summary.Policy, restore.Policy):
+    pass
+
+
+class Draws(session_memory.Draws, summary.Draws, restore.Draws):
+    pass
 
 
 def prepare_compaction(s: State, p: Policy, h: History, d: Draws, cause: int) -> None:
@@ -31,14 +31,15 @@ def prepare_compaction(s: State, p: Policy, h: History, d: Draws, cause: int) ->
     s.call.is_request = False
     s.call.copies = 0
     memory = drawn(d.memory_tokens, attempt.number)
-    first_kept = first_kept_with_memory(s, p, h, memory + _restored(s, p, h, d))
-    if first_kept == UNUSABLE:
-        prepare_summary(s, p, h, d)
+    first_kept = session_memory.first_kept_with_memory(s, p, h, memory + restore.restored(s, p, h, d))
+    if first_kept == session_memory.UNUSABLE:
+        summary.prepare_summary(s, p, h, d)
     else:
         attempt.method = BY_MEMORY
         attempt.summary = memory
         attempt.end = first_kept
-    s.measures.compaction_wait += 0 if cause == IDLE else s.call.copies * s.call.duration
+    if cause != IDLE:
+        s.measures.compaction_wait += s.call.copies * s.call.duration
 
 
 def end_compaction(s: State, p: Policy, h: History, w: Requests, d: Draws) -> None:
@@ -48,39 +49,30 @@ def end_compaction(s: State, p: Policy, h: History, w: Requests, d: Draws) -> No
         count_failure(s, p)
     else:
         _replace_history(s, p, h, d)
-        owe_rework(s, p, w, d)
+        rework.owe_rework(s, p, w, d)
         _count_success(s, p, h)
         attempt.reread = drawn(d.reread, attempt.number)
         add_to_head(s, attempt.reread)
     attempt.number += 1
 
 
-def _restored(s: State, p: Policy, h: History, d: Draws) -> int:
-    seen, restore, files = s.restorable, p.restore, 0
-    for read in range(max(0, seen.reads - restore.files), seen.reads):
-        if restore.cuts_large_files or h.read_size[read] <= restore.per_file:
-            files += min(h.read_size[read], restore.per_file)
-    return (
-        min(files, restore.budget)
-        + min(seen.skills, restore.skills)
-        + min(seen.prompts, restore.prompts)
-        + drawn(d.restore_other, s.attempt.number)
-    )
-
-
 def _replace_history(s: State, p: Policy, h: History, d: Draws) -> None:
-    attempt, spared = s.attempt, 0
-    for slot in range(s.contents.first, attempt.end if p.function.is_on else 0):
-        spared += h.result[slot] if is_spared(s, h, slot) else 0
+    """Take out the head and the rounds that the attempt covers, and put in the new head."""
+    attempt = s.attempt
+    spared = 0
+    if p.function.is_on:
+        for slot in range(s.contents.first, attempt.end):
+            if is_spared(s, h, slot):
+                spared += h.result[slot]
     remove_head(s, LOST if attempt.head_left_out else SUMMARISED)
     remove_rounds(s, p, h, s.contents.first, attempt.start, LOST)
     remove_rounds(s, p, h, s.contents.first, attempt.end, SUMMARISED)
-    add_to_head(s, attempt.summary + spared + _restored(s, p, h, d))
+    add_to_head(s, attempt.summary + spared + restore.restored(s, p, h, d))
     s.cache.prefix = min(s.cache.prefix, max(0, s.base - p.cache.rewritten_base))
-    s.collapse.end = s.contents.first  # a collapse that is still running has lost its span
 
 
 def _count_success(s: State, p: Policy, h: History) -> None:
+    """Count a compaction by its kind, and start the guards afresh."""
     counts, attempt = s.counts, s.attempt
     h.compacted_at[counts.compactions] = s.position
     counts.compactions += 1
@@ -94,3 +86,6 @@ def _count_success(s: State, p: Policy, h: History) -> None:
     attempt.succeeded_at = s.row
     s.guards.refills_until = s.row + p.guards.refill_requests
     s.guards.failures = 0
+
+
+MECHANISM = Mechanism(step=4)

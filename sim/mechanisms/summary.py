@@ -1,0 +1,205 @@
+"""The AI summary: one side call, tried again with less of the history while it is too long."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sim.mechanisms import Luck, Mechanism, Quantity
+from sim.model import events, policy, types
+from sim.model.cache import describe_side_call
+from sim.model.draws import drawn, happens
+from sim.model.server import fits
+from sim.model.state import State
+from sim.model.tools import IMAGE, PLACEHOLDER, SKILL
+from sim.model.types import AUTO, BY_SUMMARY, FAILED, NEVER, History, or_never
+from sim.scenario import units
+from sim.scenario.distributions import SIZE, TIME, Distribution
+from sim.scenario.fields import key, scalar
+from sim.scenario.units import count, one_of, or_off, positive, share, switch
+
+CALL = events.new_call("summary")
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The call that summarises the history at a compaction: what it sends, writes and keeps, and how it fails."""
+
+    instruction: int = scalar(units.tokens, default="1K", mark="ours")
+    tokens: Distribution = key(SIZE, default="{mean: 5K, cv: 0.3}", mark="told; the spread is ours")
+    analysis: Distribution = key(SIZE, default="1K", mark="ours")
+    duration: Distribution = key(TIME, default="{median: 67s, cv: 0.4}", mark="seen; the spread is ours")
+    failure_rate: float = scalar(share, default="0", mark="ours")
+    max_retries: int = scalar(count(most=100), default="3", mark="told")
+    drop_share: float = scalar(positive(share), default="0.2", mark="ours")
+    if_too_long: str = scalar(one_of("drop_oldest", "keep_newest"), default="drop_oldest", mark="told")
+    shares_cache: bool = scalar(switch, default="true", mark="doc")
+    sends_base: bool = scalar(switch, default="true", mark="doc")
+    second_pass: bool = scalar(switch, default="false", mark="doc")
+    max_output: int | None = scalar(or_off(positive(units.tokens)), default="off", mark="told")
+    result_cap: int | None = scalar(or_off(units.tokens), default="off", mark="told")
+    keep_tokens: int = scalar(units.tokens, default="0", mark="told")
+    keep_crossing: bool = scalar(switch, default="false", mark="told")
+    keep_share: float = scalar(share, default="0", mark="told")
+    keep_rounds: int = scalar(count(), default="0", mark="told")
+    rewrites_memory_files: bool = scalar(switch, default="true", mark="doc")
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """They have no defaults, as a summary is never off. The most that it may write is `p.request.side_slot`."""
+
+    instruction: int
+    failure_rate: float
+    max_retries: int
+    drop_share: float
+    keeps_what_overflows: bool
+    shares_cache: bool
+    sends_base: bool
+    calls: int
+    result_cap: int
+    keep_tokens: int
+    keep_crossing: bool
+    keep_share: float
+    keep_rounds: int
+
+    @classmethod
+    def of(cls, keys: Keys, window: int) -> "Rules":
+        return cls(
+            instruction=keys.instruction,
+            failure_rate=keys.failure_rate,
+            max_retries=keys.max_retries,
+            drop_share=keys.drop_share,
+            keeps_what_overflows=keys.if_too_long == "keep_newest",
+            shares_cache=keys.shares_cache and keys.sends_base,
+            sends_base=keys.sends_base,
+            calls=2 if keys.second_pass else 1,
+            result_cap=or_never(keys.result_cap),
+            keep_tokens=keys.keep_tokens,
+            keep_crossing=keys.keep_crossing,
+            keep_share=keys.keep_share,
+            keep_rounds=keys.keep_rounds,
+        )
+
+
+class Policy(policy.Policy):
+    summary: Rules
+
+
+class Draws(types.Draws):
+    failure_luck: Sequence[float]
+    summary_tokens: Sequence[int]
+    summary_analysis: Sequence[int]
+    summary_duration: Sequence[int]
+
+
+def prepare_summary(s: State, p: Policy, h: History, d: Draws) -> None:
+    """Choose the rounds to summarise, and describe the call. If it never fits, the attempt fails with no call."""
+    attempt, rules = s.attempt, p.summary
+    attempt.method = FAILED
+    attempt.summary = min(drawn(d.summary_tokens, attempt.number), p.request.side_slot)
+    output = min(attempt.summary + drawn(d.summary_analysis, attempt.number), p.request.side_slot)
+    attempt.end = _start_of_tail(s, p, h)
+    blocks = s.contents.head + s.contents.collapsed
+    for slot in range(attempt.start, attempt.end):
+        blocks += _size_as_sent(p, h, slot)
+
+    prompt = s.contents.prompt if attempt.end == s.row else 0  # behind a tail, it is part of what is kept
+    frame = rules.instruction
+    if rules.sends_base:
+        frame += s.base
+    retries = 0
+    while not fits(p, frame + blocks + prompt, p.request.side_slot, output):
+        s.counts.refusals += 1
+        if retries == rules.max_retries or not _can_send_less(s, p):
+            return
+        if rules.keeps_what_overflows:
+            prompt = 0
+            blocks -= _keep_newest(s, p, h, frame + blocks, output)
+        else:
+            blocks -= _leave_out_oldest(s, p, h, blocks)
+        retries += 1
+        s.counts.summary_retries += 1
+
+    if not rules.shares_cache:
+        shared_prefix = 0
+    elif attempt.head_left_out or rules.result_cap < NEVER:  # the history is not sent as it was cached
+        shared_prefix = s.base
+    else:
+        shared_prefix = s.base + blocks + prompt
+    fails = happens(rules.failure_rate, d.failure_luck, attempt.number)
+    duration = drawn(d.summary_duration, attempt.number)
+    describe_side_call(s, p, frame + blocks + prompt, shared_prefix, 0 if fails else output, duration)
+    if not fails:
+        attempt.method = BY_SUMMARY
+        s.call.copies = rules.calls
+
+
+def _start_of_tail(s: State, p: Policy, h: History) -> int:
+    """Return the first slot of the tail that stays as it is: the newest rounds that any allowance covers.
+
+    The oldest round is always summarised.
+    """
+    if s.attempt.cause == AUTO and s.guards.refills > 0 and not p.guards.refill_keeps_tail:
+        return s.row
+    contents, rules = s.contents, p.summary
+    history = contents.head + contents.collapsed + contents.held
+    room = max(rules.keep_tokens, int(rules.keep_share * history + 1e-6))
+    start = s.row
+    kept = 0
+    while start > contents.first + 1:
+        # A tail may cross its size in a round's response or prompt, but never begins with a result.
+        needed = h.result[start - 1] + 1 if rules.keep_crossing else h.size[start - 1]
+        if s.row - start >= rules.keep_rounds and (kept + needed > room or room == 0):
+            break
+        kept += h.size[start - 1]
+        start -= 1
+    return start
+
+
+def _size_as_sent(p: Policy, h: History, slot: int) -> int:
+    """Return a round's size in the call, which cuts large results and leaves images and skills out."""
+    is_placeholder = h.tool[slot] == IMAGE or h.tool[slot] == SKILL
+    most = PLACEHOLDER if is_placeholder else p.summary.result_cap
+    return h.size[slot] - max(0, h.result[slot] - most)
+
+
+def _can_send_less(s: State, p: Policy) -> bool:
+    """Say whether a call that is too long has anything that it can do without."""
+    has_head = not s.attempt.head_left_out and s.contents.head + s.contents.collapsed > 0
+    return s.attempt.start < s.attempt.end - 1 or (has_head and not p.summary.keeps_what_overflows)
+
+
+def _keep_newest(s: State, p: Policy, h: History, tokens_in: int, output: int) -> int:
+    """Move rounds from the call to the tail until it fits, and return their tokens."""
+    attempt, moved = s.attempt, 0
+    while attempt.start < attempt.end - 1 and (
+        moved == 0 or not fits(p, tokens_in - moved, p.request.side_slot, output)
+    ):
+        attempt.end -= 1
+        moved += _size_as_sent(p, h, attempt.end)
+    return moved
+
+
+def _leave_out_oldest(s: State, p: Policy, h: History, blocks: int) -> int:
+    """Leave a share of the call out for good, the head first, and return its tokens."""
+    attempt = s.attempt
+    gone = 0 if attempt.head_left_out else s.contents.head + s.contents.collapsed
+    attempt.head_left_out = True
+    enough = p.summary.drop_share * blocks - 1e-6  # so that exactly a fifth counts as 0.2
+    while gone < enough and attempt.start < attempt.end - 1:
+        gone += _size_as_sent(p, h, attempt.start)
+        attempt.start += 1
+    return gone
+
+
+MECHANISM = Mechanism(
+    step=4.2,
+    keys=Keys,
+    can_be_off=False,
+    rules=Rules,
+    draws=(
+        Luck("failure_luck", key="failure_rate", by="attempt"),
+        Quantity("summary_tokens", key="tokens", by="attempt"),
+        Quantity("summary_analysis", key="analysis", by="attempt"),
+        Quantity("summary_duration", key="duration", by="attempt", is_time=True),
+    ),
+)
