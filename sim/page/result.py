@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from sim.page.figures.drawing import Drawing
+    from sim.page.drawing import Drawing
     from sim.page.html.parts import Report
 
 
@@ -105,7 +105,7 @@ class Plottable(Result):
         `panel` is one of `panels`, to draw it alone. With `ax`, that panel, or else the first, is drawn into
         your own Matplotlib axes, and their figure is returned. Fonts, sizes and colours follow your rcParams.
         """
-        from sim.page.figures.drawing import plot
+        from sim.page.figures.figure import plot
 
         return plot(self._drawing(), path, ax, panel)
 

@@ -7,18 +7,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim import text
 from sim.scenario.values import assignments as assignments
 from sim.scenario.values import shown as shown
 from sim.scenario.values import unit_of as unit_of
 
 if TYPE_CHECKING:
     from sim.experiments.space import Axis
-
-
-def tick(key: str, value: float) -> str:
-    """Format a key's value as a rounded label for an axis."""
-    return text.duration(value) if unit_of(key) == "seconds" else shown(key, float(f"{value:.4g}"))
 
 
 def listed(axis: "Axis", values: Iterable[Any]) -> str:

@@ -2,36 +2,52 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sim import text
 from sim.engines.fates import CLEARED, LOST, Fates
 from sim.model.events import Event
-from sim.page.palette import BLUE, DEPTHS, INK, RED, SKY
-from sim.results.statistics import Values
+from sim.page.chart import Dash, Regions, Rule, Shape
+from sim.page.palette import BLUE, DEPTHS, GREEN, INK, PAPER, PINK, RED, SKY, YELLOW
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
 MOST_POINTS = 4000
 MOST_SUBAGENTS = 300
-FATES = "What has become of each past turn"
 
-_KINDS = {
-    ("compaction", "auto summary"): "AI summary",
-    ("compaction", "auto memory"): "Session memory",
-    ("compaction", "manual"): "By hand",
-    ("compaction", "reactive"): "After a request too long",
-    ("compaction", "idle"): "During a break",
-    ("microcompact", ""): "Old results cleared",
-    ("snip", ""): "Old rounds cut",
-    ("collapse", ""): "Background summary",
-    ("failed_compaction", ""): "Failed compaction",
-    ("end", "blocked"): "Stall",
-    ("end", "too_long"): "Stall",
-    ("end", "thrashing"): "Stall",
-}
+
+class Marking(NamedTuple):
+    """How one kind of event is named and drawn."""
+
+    event: str
+    label: str
+    colour: str
+    shape: Shape
+    details: tuple[str, ...] = ("",)
+    """It is for the events whose detail begins with one of these."""
+
+
+MARKINGS = (
+    Marking("compaction", "AI summary", INK, "triangle-down", ("auto summary",)),
+    Marking("compaction", "Session memory", GREEN, "diamond", ("auto memory",)),
+    Marking("compaction", "By hand", YELLOW, "square", ("manual",)),
+    Marking("compaction", "After a request too long", PINK, "triangle-up", ("reactive",)),
+    Marking("compaction", "During a break", GREEN, "triangle-right", ("idle",)),
+    Marking("microcompact", "Old results cleared", PAPER, "circle"),
+    Marking("snip", "Old rounds cut", PINK, "cross"),
+    Marking("collapse", "Background summary", YELLOW, "hexagon"),
+    Marking("failed_compaction", "Failed compaction", RED, "x"),
+    Marking("end", "Stall", RED, "star", ("blocked", "too_long", "thrashing")),
+)
+
+
+class Moment(NamedTuple):
+    """A point in a session, and the size of a context there."""
+
+    turn: float
+    context: int
 
 
 def outline(events: Sequence[Event]) -> list[Event]:
@@ -42,7 +58,8 @@ def outline(events: Sequence[Event]) -> list[Event]:
         if after.context < 0.95 * before.context:
             kept |= {index, index + 1}
     drawn: list[Event] = []
-    for event in (events[index] for index in sorted(kept)):
+    for index in sorted(kept):
+        event = events[index]
         if drawn and event.context < drawn[-1].context:  # a fall is sudden, so it is drawn upright
             drawn.append(drawn[-1]._replace(position=event.position))
         drawn.append(event)
@@ -50,94 +67,82 @@ def outline(events: Sequence[Event]) -> list[Event]:
 
 
 def last_turn(events: Sequence[Event]) -> float:
-    """Return where the axis of turns ends: a little after the last event, so that a mark there is inside."""
+    """Return where the scale of turns ends: a little after the last event, so that a mark there is inside."""
     return 1.025 * max(1, events[-1].position)
 
 
-def subagent_curves(events: Sequence[Event]) -> list[list[tuple[float, int]]]:
+def subagent_curves(events: Sequence[Event]) -> list[list[Moment]]:
     """Return each subagent's context through its life, drawn over one turn from where its parent started it."""
-    own: dict[int, list[Event]] = {}
-    started_at: dict[int, float] = {}
-    position = 0.0
+    curves: dict[int, list[Moment]] = {}
+    shifts: dict[int, float] = {}
+    delegated_at = 0.0
     for event in events:
         if event.agent:
-            own.setdefault(event.agent, []).append(event)
-            started_at.setdefault(event.agent, position)
+            shift = shifts.setdefault(event.agent, delegated_at - int(event.position))
+            curves.setdefault(event.agent, []).append(Moment(shift + event.position, event.context))
         elif event.event == "delegate":
-            position = event.position
-    step = 1 + len(own) // MOST_SUBAGENTS
-    return [
-        [
-            (started_at[agent] + event.position - int(own[agent][0].position), event.context)
-            for event in own[agent]
-        ]
-        for agent in list(own)[::step]
-    ]
+            delegated_at = event.position
+    step = 1 + len(curves) // MOST_SUBAGENTS
+    return list(curves.values())[::step]
 
 
-def levels(scenario: Scenario) -> list[tuple[str, int, str, str]]:
-    """Return the horizontal lines to draw, such as the window, each with its label, height, colour and dash."""
+def levels(scenario: Scenario) -> list[Rule]:
+    """Return a rule for each size of context at which something happens, such as the window."""
     lines, server = derived.lines(scenario), derived.server_window(scenario)
-    drawn = (
-        ("Window" if server == scenario.window else "Server's window", server, INK, "solid"),
-        ("Blocks at", derived.blocks_at(scenario), RED, "dashdot"),
-        (
-            "Compacts at",
-            lines.auto_compact if derived.compacts_automatically(scenario) else None,
-            RED,
-            "dashed",
-        ),
-        ("Warns at", lines.warning, INK, "dotted"),
-    )
-    return [
-        (f"{name} {text.tokens(level)}", level, colour, dash)
-        for name, level, colour, dash in drawn
-        if level is not None
-    ]
+    rules = []
+
+    def add(name: str, level: int | None, colour: str, dash: Dash) -> None:
+        if level is not None:
+            rules.append(Rule(level, dash, name=f"{name} {text.tokens(level)}", colour=colour))
+
+    add("Window" if server == scenario.window else "Server's window", server, INK, "solid")
+    add("Blocks at", derived.blocks_at(scenario), RED, "dashdot")
+    if derived.compacts_automatically(scenario):
+        add("Compacts at", lines.auto_compact, RED, "dashed")
+    add("Warns at", lines.warning, INK, "dotted")
+    return rules
 
 
-def marks(events: Sequence[Event]) -> dict[str, list[tuple[float, int]]]:
+def marks(events: Sequence[Event]) -> dict[Marking, list[Moment]]:
     """Return where each kind of compaction, clearing or stall came, and the context that it started from."""
-    found: dict[str, list[tuple[float, int]]] = {}
+    moments: dict[Marking, list[Moment]] = {}
     for before, event in pairwise([events[0], *events]):
-        for (name, detail), kind in _KINDS.items():
-            if event.event == name and event.detail.startswith(detail):
-                found.setdefault(kind, []).append((event.position, max(before.context, event.context)))
-    return found
+        for marking in MARKINGS:
+            if event.event == marking.event and event.detail.startswith(marking.details):
+                moment = Moment(event.position, max(before.context, event.context))
+                moments.setdefault(marking, []).append(moment)
+    return moments
 
 
-class FateMap(NamedTuple):
-    """What has become of each past turn (a row of `kinds`) as a session goes on (a column)."""
-
-    across: Values
-    up: Values
-    """The edges of the columns, and of the rows, in turns."""
-    kinds: np.ma.MaskedArray[Any, Any]
-    """Places in `names` and `colours`, masked where a turn has not begun."""
-    names: list[str]
-    colours: list[str]
-
-
-def fate_map(seen: Fates) -> FateMap:
-    """Sort the fates of a session's turns into the few kinds that are drawn."""
+def fate_map(seen: Fates) -> Regions:
+    """Map what has become of each past turn (a row) as a session goes on (a column), in a few kinds."""
     positions = np.array([position for position, _ in seen.snapshots])
     end = max(1, positions[-1])
     turns = seen.turns[seen.turns < end]
-    fates = np.array([fates[: len(turns)] for _, fates in seen.snapshots]).T
-    deepest = max(1, int(fates[fates < LOST].max(initial=0)) - CLEARED)
-    # Beyond a few levels, depths share a colour in bands that grow geometrically.
-    depths = np.unique(np.geomspace(1, deepest + 1, len(DEPTHS) + 1).round().astype(int))
-    depths = depths if deepest > len(DEPTHS) else np.arange(1, deepest + 2)
-    bands = [
-        {1: "once", 2: "twice"}.get(low, f"{low} times") if high == low + 1 else f"{low}–{high - 1} times"
-        for low, high in pairwise(depths.tolist())
-    ]
-    shades = np.linspace(0, len(DEPTHS) - 1, len(bands)).astype(int)
-    kinds = np.digitize(fates, [CLEARED, *(CLEARED + depths[:-1]), LOST])
-    return FateMap(
-        np.append(positions, end),
-        np.append(turns, np.ceil(end)),
-        np.ma.array(kinds, mask=turns[:, None] > positions),
-        ["Word for word", "Results cleared", *(f"Summarised {band}" for band in bands), "Lost"],
-        [SKY, BLUE, *(DEPTHS[shade] for shade in shades), INK],
+    fates = np.array([snapshot[: len(turns)] for _, snapshot in seen.snapshots]).T
+    depths = _depth_edges(deepest=max(1, int(fates[fates < LOST].max(initial=0)) - CLEARED))
+    summarised = [f"Summarised {_how_often(low, high - 1)}" for low, high in pairwise(depths)]
+    shades = np.linspace(0, len(DEPTHS) - 1, len(summarised)).astype(int)
+    kinds = np.digitize(fates, [CLEARED, *(CLEARED + depth for depth in depths[:-1]), LOST])
+    return Regions(
+        x_edges=np.append(positions, end),
+        y_edges=np.append(turns, np.ceil(end)),
+        kinds=np.ma.array(kinds, mask=turns[:, None] > positions),
+        names=["Word for word", "Results cleared", *summarised, "Lost"],
+        colours=[SKY, BLUE, *(DEPTHS[shade] for shade in shades), INK],
     )
+
+
+def _depth_edges(deepest: int) -> list[int]:
+    """Return the number of summaries at which each shade begins, and one past the deepest."""
+    if deepest <= len(DEPTHS):
+        return list(range(1, deepest + 2))
+    # Depths share a shade, in bands that grow geometrically.
+    return sorted({round(edge) for edge in np.geomspace(1, deepest + 1, len(DEPTHS) + 1)})
+
+
+def _how_often(least: int, most: int) -> str:
+    """Put a range of counts in words, such as "twice" or "3–5 times"."""
+    if least < most:
+        return f"{least}–{most} times"
+    return {1: "once", 2: "twice"}.get(least, f"{least} times")

@@ -16,14 +16,12 @@ HOURS = np.arange(STEP / 2, 24 * 60, STEP) / 60
 """The middle of each step."""
 FAR_ABOVE = 4
 """A limit this many times the busiest minute is not drawn, since it would flatten the curves."""
-MEAN = "Mean minute"
-TIME = "Hours from the start of the day"
 
 
 class Demand(NamedTuple):
     """What a team takes from one bucket in a minute, at each of `HOURS`: the mean, and the most on any day."""
 
-    label: str
+    kind: str
     unit: str
     limit: float | None
     mean: Values
@@ -34,7 +32,9 @@ class Demand(NamedTuple):
     @property
     def drawn_limit(self) -> float | None:
         """The limit, if there is one and it is near enough to the demand to be drawn."""
-        return self.limit if self.limit and self.limit <= FAR_ABOVE * self.most.max() else None
+        if self.limit and self.limit <= FAR_ABOVE * self.most.max():
+            return self.limit
+        return None
 
     @property
     def top(self) -> float:
@@ -49,7 +49,9 @@ class Demand(NamedTuple):
         limit = f"The limit of {text.amount(self.limit, self.unit)}"
         if self.waits:
             return f"{limit} holds up {text.plural(self.waits, 'call')} a period."
-        return f"{limit} holds up no call{'' if self.drawn_limit else ', and is far above the chart'}."
+        if self.drawn_limit:
+            return f"{limit} holds up no call."
+        return f"{limit} holds up no call, and is far above the chart."
 
 
 def demands(plan: Plan) -> list[Demand]:
@@ -59,12 +61,12 @@ def demands(plan: Plan) -> list[Demand]:
     most = np.max([period.most_demand for period in plan.periods], axis=0)
     return [
         Demand(
-            f"{kind.capitalize()} a minute",
-            "count" if kind == "requests" else "tokens",
-            getattr(plan.limits, kind) if plan.limits else None,
-            mean[row].reshape(-1, STEP).mean(axis=1),
-            most[row].reshape(-1, STEP).max(axis=1),
-            plan.waited_for[kind],
+            kind=kind,
+            unit="count" if kind == "requests" else "tokens",
+            limit=getattr(plan.limits, kind) if plan.limits else None,
+            mean=mean[row].reshape(-1, STEP).mean(axis=1),
+            most=most[row].reshape(-1, STEP).max(axis=1),
+            waits=plan.waited_for[kind],
         )
         for row, kind in enumerate(KINDS)
     ]
@@ -72,12 +74,13 @@ def demands(plan: Plan) -> list[Demand]:
 
 def _days(plan: Plan) -> float:
     """Count the days that the demand is spread over, with those that it takes to work off a growing queue."""
-    return sum(
-        max(period.totals["days_played"], math.ceil(period.totals["elapsed_s"] / DAY))
-        if "queue_grows" in period.problems
-        else period.totals["days_played"]
-        for period in plan.periods
-    )
+    total = 0.0
+    for period in plan.periods:
+        days = period.totals["days_played"]
+        if "queue_grows" in period.problems:
+            days = max(days, math.ceil(period.totals["elapsed_s"] / DAY))
+        total += days
+    return total
 
 
 def busiest(plan: Plan) -> str:
@@ -85,11 +88,11 @@ def busiest(plan: Plan) -> str:
     return f"Busiest minute in {text.plural(_days(plan), 'simulated day')}"
 
 
-def caption(found: list[Demand]) -> str:
+def caption(buckets: list[Demand]) -> str:
     """Say what a point stands for and, if a curve passes its limit, how it can."""
     said = f"Each point stands for {STEP} minutes."
-    if any(each.limit and each.most.max() > each.limit for each in found):
+    if any(demand.limit and demand.most.max() > demand.limit for demand in buckets):
         said += " One minute can pass a limit, by using what its bucket had saved."
-    if any(each.limit and each.mean.max() > each.limit for each in found):
+    if any(demand.limit and demand.mean.max() > demand.limit for demand in buckets):
         said += " The mean includes the work that is left over after the last day."
     return said

@@ -12,7 +12,8 @@ from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from sim.page.glossary import explain
-from sim.page.html.drawing import Words, in_round_times
+from sim.page.html.chart import Plot, paint_chart
+from sim.page.html.words import Words
 from sim.page.html.parts import Report
 from sim.page.html.paths import Paths
 from sim.page.palette import DARK
@@ -34,8 +35,9 @@ def render(page: Page, report: Report) -> str:
     )
     templates.tests["table"] = lambda block: isinstance(block, Table)
     page = page._replace(blocks=list(_without_settings(page.blocks)))
+    plots = [paint_chart(chart) for chart in report.charts]
     data = {
-        "charts": [in_round_times(chart)._asdict() for chart in report.charts],
+        "charts": [plot._asdict() for plot in plots],
         "stops": [slider.stops for slider in report.sliders],
         "readings": {
             ",".join(map(str, stops)): reading._asdict() | {"figures": list(reading.figures.items())}
@@ -46,7 +48,8 @@ def render(page: Page, report: Report) -> str:
     return templates.get_template("report.html.j2").render(
         page=page,
         report=report,
-        glossary=explain([page.glossary, "compacts", report.about, *_captions(report)]),
+        plots=plots,
+        glossary=explain([page.glossary, "compacts", report.about, *_captions(report, plots)]),
         data=json.loads(to_json_plotly(_shown(data, paths))),  # arrays become lists, and NaN null
         plotly=get_plotlyjs(),
         quote=quote,
@@ -57,12 +60,14 @@ def render(page: Page, report: Report) -> str:
 def _shown(value: Any, paths: Paths) -> Any:
     """Make all the text in a value printable and free of paths, and turn a chart's words into markup."""
     if isinstance(value, Words):
-        return Words([paths.hide(line) for line in value.lines]).markup
+        return Words(tuple(map(paths.hide, value.lines))).markup
     if isinstance(value, str):
         return "\n".join(map(printable, paths.hide(value).split("\n")))
     if isinstance(value, Mapping):
         return {key: _shown(inner, paths) for key, inner in value.items()}
-    return [_shown(inner, paths) for inner in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [_shown(inner, paths) for inner in value]
+    return value
 
 
 def _without_settings(blocks: Sequence[PageItem]) -> Iterator[PageItem]:
@@ -73,7 +78,12 @@ def _without_settings(blocks: Sequence[PageItem]) -> Iterator[PageItem]:
             yield block
 
 
-def _captions(report: Report) -> Iterator[str]:
-    for chart in report.charts:
-        yield from (chart.title, chart.note, *(line for each in chart.traces for line in each["name"].lines))
-    yield from (reading.warning for reading in report.readings.values())
+def _captions(report: Report, plots: Sequence[Plot]) -> Iterator[str]:
+    """Yield the text in and around the charts, whose words the glossary must explain too."""
+    for plot in plots:
+        yield plot.title
+        yield plot.note
+        for trace in plot.traces:
+            yield from trace["name"].lines
+    for reading in report.readings.values():
+        yield reading.warning

@@ -1,25 +1,10 @@
-"""What a report adds to a result's page. Only a chart's traces and layout hold markup; the rest is plain text."""
+"""What a report adds to a result's page. It is all plain text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from sim.page.chart import Chart
 from sim.page.html.paths import Paths
-
-Spec = dict[str, Any]
-"""A trace or a piece of layout, as plotly.js reads it. A trace with `when: {slider: stop}` is drawn only there."""
-
-
-class Chart(NamedTuple):
-    """One chart of a report: its title, its series and its layout."""
-
-    title: str
-    traces: Sequence[Spec]
-    layout: Spec
-    note: str = ""
-    height: int = 340
-    wide: bool = False
-    cursor: Sequence[float | None] = ()
-    """For each stop of the first slider, where it stands on the x axis."""
 
 
 class Slider(NamedTuple):
