@@ -56,21 +56,28 @@ def frame_of(columns: Columns, varied: Container[str] = ()) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    def typed(name: str, column: Any) -> Any:
-        if not isinstance(column, list):
-            return column
-        if name in varied:
-            column = ["unset" if value is None else value for value in column]
-        if any(isinstance(value, str) for value in column):
-            return [None if value is None else str(value) for value in column]
-        if None not in column:
-            return column
-        kinds = set(map(type, column)) - {type(None)}
-        return (
-            pd.array(column, "boolean") if kinds == {bool} else column if kinds else [math.nan] * len(column)
-        )
+    typed = {name: _of_one_type(column, is_varied=name in varied) for name, column in columns.items()}
+    return pd.DataFrame(typed)
 
-    return pd.DataFrame({name: typed(name, column) for name, column in columns.items()})
+
+def _of_one_type(column: Any, *, is_varied: bool) -> Any:
+    """Return a column in a form to which pandas gives one type. An array already has one."""
+    import pandas as pd
+
+    if not isinstance(column, list):
+        return column
+    if is_varied:
+        column = ["unset" if value is None else value for value in column]
+    if any(isinstance(value, str) for value in column):
+        return [None if value is None else str(value) for value in column]
+    if None not in column:
+        return column
+    kinds = {type(value) for value in column if value is not None}
+    if not kinds:
+        return [math.nan for _ in column]
+    if kinds == {bool}:
+        return pd.array(column, "boolean")
+    return column
 
 
 def write_table(path: PathLike, columns: Columns) -> None:
@@ -79,9 +86,10 @@ def write_table(path: PathLike, columns: Columns) -> None:
     rows = zip(*(map(_python_value, column) for column in columns.values()), strict=True)
     if suffix in (".json", ".jsonl"):
         lines = [json.dumps(dict(zip(columns, row, strict=True))) for row in rows]
-        write_text(
-            path, "[\n" + ",\n".join(lines) + "\n]\n" if suffix == ".json" else "\n".join([*lines, ""])
-        )
+        if suffix == ".json":
+            write_text(path, "[\n" + ",\n".join(lines) + "\n]\n")
+        else:
+            write_text(path, "".join(f"{line}\n" for line in lines))
         return
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
@@ -91,8 +99,12 @@ def write_table(path: PathLike, columns: Columns) -> None:
 
 
 def _python_value(value: Any) -> Any:
-    value = value.item() if hasattr(value, "item") else value
-    return None if value != value else value  # NaN
+    """Return a value as one of Python's own types, with None for NaN."""
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    return value
 
 
 def _as_cell(value: Any) -> Any:
@@ -100,4 +112,4 @@ def _as_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = value if value.isprintable() else printable(value).replace("\n", r"\n")
-    return f"'{text}" if value.lstrip()[:1] in tuple("=+-@") else text
+    return f"'{text}" if value.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from itertools import chain
 from typing import NamedTuple
 
 from sim.page.glossary import explain
@@ -37,9 +38,12 @@ class Page(NamedTuple):
     @property
     def glossary(self) -> str:
         """The meanings of the words on this page that a newcomer may not know."""
-        tables = [block for block in self.blocks if isinstance(block, Table)]
-        cells = (cell for table in tables for row in (table.columns, *table.rows) for cell in row)
-        return explain([self.title, self.answer, *cells, *(b for b in self.blocks if isinstance(b, str))])
+        said = [self.title, self.answer]
+        for block in self.blocks:
+            if isinstance(block, Table):
+                said += chain(block.columns, *block.rows)
+        said += [block for block in self.blocks if isinstance(block, str)]
+        return explain(said)
 
 
 def as_html(page: Page) -> str:
@@ -60,18 +64,17 @@ def _block_as_html(block: PageItem) -> str:
         return f"<p>{escape(block)}</p>"
     if isinstance(block, Verbatim):
         return f"<pre>{escape(block.text)}</pre>"
+    head = _row_as_html(block, block.columns, "th") if any(block.columns) else ""
+    body = "".join(_row_as_html(block, cells, "td") for cells in block.rows)
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
-    def row(cells: Sequence[str], tag: str) -> str:
-        if len(cells) == 1:
-            return (
-                f'<tr><th colspan="{len(block.columns)}" style="text-align:left">{escape(cells[0])}</th></tr>'
-            )
-        sides = ["left" if index < block.labels else "right" for index in range(len(cells))]
-        tagged = (
-            f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
-            for cell, side in zip(cells, sides, strict=True)
-        )
-        return f"<tr>{''.join(tagged)}</tr>"
 
-    head = row(block.columns, "th") if any(block.columns) else ""
-    return f"<table><thead>{head}</thead><tbody>{''.join(row(cells, 'td') for cells in block.rows)}</tbody></table>"
+def _row_as_html(table: Table, cells: Sequence[str], tag: str) -> str:
+    """Return one row of a table, with words to the left and numbers to the right."""
+    if len(cells) == 1:
+        return f'<tr><th colspan="{len(table.columns)}" style="text-align:left">{escape(cells[0])}</th></tr>'
+    tagged = []
+    for index, cell in enumerate(cells):
+        side = "left" if index < table.labels else "right"
+        tagged.append(f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>')
+    return f"<tr>{''.join(tagged)}</tr>"

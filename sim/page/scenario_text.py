@@ -20,7 +20,7 @@ ONE_LINE = 100
 
 
 class _Representer(RoundTripRepresenter):
-    """Ruamel's own, but for two cases in which what it writes would not load again."""
+    """A writer of YAML's nodes. It is Ruamel's own, but for two cases in which what it writes would not load again."""
 
     def represent_data(self, data: Any) -> Any:
         if data is None:  # it leaves a blank, which a scenario refuses
@@ -97,7 +97,8 @@ def _readable(key: str, value: Any, exact: bool = False) -> Any:
         return items
     if exact or value is None or isinstance(value, str | bool):
         return value
-    number = f"{value:.10g}" if key.endswith((".cv", ".weight", ".weights", ".share")) else shown(key, value)
+    is_ratio = key.endswith((".cv", ".weight", ".weights", ".share"))
+    number = f"{value:.10g}" if is_ratio else shown(key, value)
     return number if number[-1].isalpha() else json.loads(number)
 
 
@@ -107,8 +108,13 @@ def changes_text(heading: Sequence[str], scenario: Scenario) -> str:
     changed = dict(differences(scenario, load(None, {"policy.preset": preset})))
     changed.pop("name", None)
     keys = {"window": scenario.window, **changed, "policy.preset": preset}
-    # Top-level keys, then each section's own together, the preset first in its section.
-    order = sorted(keys, key=lambda key: (key.partition(".")[0] * ("." in key), key != "policy.preset"))
+    order = sorted(keys, key=lambda key: (section_of(key), key != "policy.preset"))
     return scenario_text(
         [*heading, "Keys that are left out have their defaults."], {key: keys[key] for key in order}, {}
     )
+
+
+def section_of(key: str) -> str:
+    """Return the section that a dotted key is in. A top-level key has none, and so sorts first."""
+    section, dot, _ = key.partition(".")
+    return section if dot else ""

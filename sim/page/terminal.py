@@ -20,10 +20,10 @@ def plain(text: str, style: str = "") -> Text:
 
 def console(*, stderr: bool = False) -> Console:
     """Return a console for standard output or error. It has a fixed width if it is not a terminal."""
-    found = Console(stderr=stderr, highlight=False)
-    if not found.is_terminal:
-        found.width = WIDTH_OF_A_FILE
-    return found
+    stream = Console(stderr=stderr, highlight=False)
+    if not stream.is_terminal:
+        stream.width = WIDTH_OF_A_FILE
+    return stream
 
 
 def show(page: Page, to: Console) -> None:
@@ -62,5 +62,8 @@ def _table(table: Table) -> RichTable:
         drawn.add_column(plain(name), justify="left" if index < table.labels else "right", overflow="fold")
     indent = "  " if any(len(row) == 1 for row in table.rows) else ""
     for first, *rest in table.rows:
-        drawn.add_row(plain(indent + first) if rest else plain(first, "bold"), *map(plain, rest))
+        if rest:
+            drawn.add_row(plain(indent + first), *map(plain, rest))
+        else:
+            drawn.add_row(plain(first, "bold"))
     return drawn

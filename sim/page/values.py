@@ -1,4 +1,4 @@
-"""The values of varied keys, in a chart, a list and a command."""
+"""The values of varied keys, in a list, a command and a name."""
 
 import json
 import re
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def listed(axis: "Axis", values: Iterable[Any]) -> str:
     """Format the two ends of a range, or some values of a list."""
-    return (" to " if axis.is_range else ", ").join(dict.fromkeys(shown(axis.key, value) for value in values))
+    separator = " to " if axis.is_range else ", "
+    return separator.join(dict.fromkeys(shown(axis.key, value) for value in values))
 
 
 def set_flags(values: Mapping[str, Any]) -> str:
@@ -43,7 +44,12 @@ def name_of_point(values: Mapping[str, Any]) -> str:
     >>> name_of_point({"policy.preset": "codex", "window": 400_000})
     'codex, window=400K'
     """
-    names = {"policy.preset": lambda value: Path(value).stem, "model": str}
-    return ", ".join(
-        names[key](value) if key in names else assignments({key: value}) for key, value in values.items()
-    )
+    names = []
+    for key, value in values.items():
+        if key == "policy.preset":
+            names.append(Path(value).stem)
+        elif key == "model":
+            names.append(str(value))
+        else:
+            names.append(assignments({key: value}))
+    return ", ".join(names)

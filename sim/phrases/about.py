@@ -1,6 +1,6 @@
 """What a report says of itself, for a reader who has nothing else to go on."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from sim import text
@@ -11,40 +11,47 @@ MOST_WORKLOADS = 3
 
 def about(scenarios: Sequence[Scenario], varied: Sequence[str] = ()) -> str:
     """Say what work the simulated agent was given, and what was varied."""
-    works = list(dict.fromkeys(_work(each, varied) for each in scenarios))
-    names = [f'"{each.name}"' for each in scenarios]
-    if len(works) == 1:
-        said = f"The workload{f' of {names[0]}' * (len(names) == 1)} is {works[0]}."
+    works = [_work(scenario, varied) for scenario in scenarios]
+    names = [f'"{scenario.name}"' for scenario in scenarios]
+    if len(scenarios) > 1 and len(set(works)) == 1:
+        sentences = [f"The workload is {works[0]}."]
     elif len(scenarios) <= MOST_WORKLOADS:
-        said = " ".join(
-            f"The workload of {name} is {_work(each, varied)}."
-            for name, each in zip(names, scenarios, strict=True)
-        )
+        sentences = [f"The workload of {name} is {work}." for name, work in zip(names, works, strict=True)]
     else:
-        said = f"The workloads differ; that of {names[0]} is {works[0]}."
-    return f"{said} The experiment varies {text.listed(varied)}." if varied else said
+        sentences = [f"The workloads differ; that of {names[0]} is {works[0]}."]
+    if varied:
+        sentences.append(f"The experiment varies {text.listed(varied)}.")
+    return " ".join(sentences)
 
 
 def _work(scenario: Scenario, varied: Sequence[str]) -> str:
-    fixed: Container[str] = {
-        key
-        for key in ("turns", "workload.trace", "workload.tokens_per_turn", "team.people", "team.days")
-        if not any(f"{key}.".startswith(f"{each}.") or each.startswith(f"{key}.") for each in varied)
-    }
-    workload, team = scenario.workload, scenario.team
-    if "workload.trace" not in fixed:
-        said = "sessions of several kinds"
-    elif workload.trace:
-        said = f"the session in the trace {Path(workload.trace).name}"
-    else:
-        said = "sessions drawn at random"
-        if "turns" in fixed:
-            turns = text.plural(round(scenario.turns.average()), "turn")
-            said += f", of {'about ' * (not scenario.turns.is_constant)}{turns} each"
-        if "workload.tokens_per_turn" in fixed:
-            said += f", in which a turn adds about {text.tokens(workload.tokens_per_turn.average())} tokens"
-    if team and "team.people" in fixed:
-        said += f", run by a team of {team.people:,}"
-    elif team:
-        said += ", run by a team"
-    return f"{said} over {text.plural(team.days, 'day')}" if team and "team.days" in fixed else said
+    """Describe a scenario's sessions and any team that runs them, leaving out what is varied."""
+    words = _sessions(scenario, varied)
+    if team := scenario.team:
+        words += ", run by a team"
+        if _is_fixed("team.people", varied):
+            words += f" of {team.people:,}"
+        if _is_fixed("team.days", varied):
+            words += f" over {text.plural(team.days, 'day')}"
+    return words
+
+
+def _sessions(scenario: Scenario, varied: Sequence[str]) -> str:
+    """Describe a scenario's sessions, leaving out what is varied."""
+    workload = scenario.workload
+    if not _is_fixed("workload.trace", varied):
+        return "sessions of several kinds"
+    if workload.trace:
+        return f"the session in the trace {Path(workload.trace).name}"
+    words = "sessions drawn at random"
+    if _is_fixed("turns", varied):
+        turns = text.plural(round(scenario.turns.average()), "turn")
+        words += f", of {turns} each" if scenario.turns.is_constant else f", of about {turns} each"
+    if _is_fixed("workload.tokens_per_turn", varied):
+        words += f", in which a turn adds about {text.tokens(workload.tokens_per_turn.average())} tokens"
+    return words
+
+
+def _is_fixed(key: str, varied: Sequence[str]) -> bool:
+    """Say whether neither a key, nor a section that holds it, nor a part of it is varied."""
+    return not any(f"{key}.".startswith(f"{changed}.") or changed.startswith(f"{key}.") for changed in varied)

@@ -11,10 +11,10 @@ from typing import Any
 
 from sim import text
 from sim.errors import InputError
-from sim.experiments.space import Axis, Point, Space
+from sim.experiments.space import Axis, JsonText, Point, Space
 from sim.page.html.parts import Recipe
 from sim.page.html.paths import Paths
-from sim.page.scenario_text import resolved_text, scenario_text
+from sim.page.scenario_text import resolved_text, scenario_text, section_of
 from sim.scenario.fields import differences
 from sim.scenario.loading import load
 from sim.scenario.nodes import parse_yaml
@@ -29,25 +29,47 @@ def recipe(
 ) -> Recipe:
     """Return the command line and the files that give a result again. A user's own preset is among the files."""
     paths = Paths(scenarios, axes)
-    files = {
-        f"scenario-{number}.yaml" if len(scenarios) > 1 else "scenario.yaml": short_text(each, paths)
-        for number, each in enumerate(scenarios, 1)
-    }
-    line = command_line([command, *files], [*flags, *_policy_flag(scenarios)], paths)
+    if len(scenarios) == 1:
+        names = ["scenario.yaml"]
+    else:
+        names = [f"scenario-{number}.yaml" for number in range(1, len(scenarios) + 1)]
+    files = {name: short_text(scenario, paths) for name, scenario in zip(names, scenarios, strict=True)}
     files |= {name: _preset_text(path) for path, name in paths.presets.items()}
-    note = f"Save the {'files below in one folder' if len(files) > 1 else 'file below'}, and run this command there."
-    if traces := list(paths.traces.values()):
-        note += f" Put the trace{'s' * (len(traces) > 1)} {text.listed(traces)} there too; this report has no copy."
-    if named := next(filter(None, (each.policy_function for each in scenarios)), None):
-        note += (
-            f" It also needs a file with the policy function {named.name}, whose code is not in this report."
-        )
-    return Recipe(line, scenarios[0].seed, files, note, paths)
+    return Recipe(
+        command=command_line([command, *names], [*flags, *_policy_flag(scenarios)], paths),
+        seed=scenarios[0].seed,
+        files=files,
+        note=_note(len(files), list(paths.traces.values()), _function_name(scenarios)),
+        paths=paths,
+    )
+
+
+def _note(files: int, traces: Sequence[str], function_name: str | None) -> str:
+    """Say what to do with a recipe's files, and what else it needs that a report does not hold."""
+    where = "files below in one folder" if files > 1 else "file below"
+    note = f"Save the {where}, and run this command there."
+    if traces:
+        noun = "traces" if len(traces) > 1 else "trace"
+        note += f" Put the {noun} {text.listed(traces)} there too; this report has no copy."
+    if function_name is not None:
+        note += f" It also needs a file with the policy function {function_name}, whose code is not in this report."
+    return note
+
+
+def _function_name(scenarios: Iterable[Scenario]) -> str | None:
+    """Return the name of the first policy function among some scenarios, if any has one."""
+    for scenario in scenarios:
+        if scenario.policy_function:
+            return scenario.policy_function.name
+    return None
 
 
 def _policy_flag(scenarios: Iterable[Scenario]) -> Flags:
-    names = [each.policy_function.name for each in scenarios if each.policy_function]
-    return [("--policy", name if name.endswith(".py") else "policy.py") for name in names[:1]]
+    """Return the `--policy` flag, if a scenario has a policy function."""
+    name = _function_name(scenarios)
+    if name is None:
+        return []
+    return [("--policy", name if name.endswith(".py") else "policy.py")]
 
 
 def short_text(scenario: Scenario, paths: Paths) -> str:
@@ -59,7 +81,7 @@ def short_text(scenario: Scenario, paths: Paths) -> str:
     shared = replace(
         scenario,
         name=paths.hide(scenario.name),
-        workload=replace(scenario.workload, trace=trace and paths.hide(trace)),
+        workload=replace(scenario.workload, trace=paths.hide(trace) if trace else trace),
         policy=replace(scenario.policy, preset=paths.hide(preset)),
     )
     with suppress(InputError):
@@ -71,13 +93,15 @@ def short_text(scenario: Scenario, paths: Paths) -> str:
 
 
 def _changes(scenario: Scenario, usual: Scenario) -> str:
+    """Return as YAML the keys that are always written, and those in which a scenario is not the usual."""
     keys = {key: getattr(scenario, key) for key in ALWAYS_WRITTEN} | {"policy.preset": scenario.policy.preset}
     keys |= differences(scenario, usual)
-    in_order = sorted(keys, key=lambda key: key.partition(".")[0] * ("." in key))
+    in_order = sorted(keys, key=section_of)
     return scenario_text([], {key: keys[key] for key in in_order}, {}).replace("\n\n", "\n")
 
 
 def _preset_text(path: str) -> str:
+    """Return a user's preset as YAML that needs no other file."""
     own = dict(differences(load(None, {"policy.preset": path}).policy, load().policy))
     return scenario_text([], own | {"preset": "reference"}, {}).replace("\n\n", "\n")
 
@@ -106,18 +130,23 @@ def run_command(space: Space, point: Point, paths: Paths) -> str:
 
 
 def _lasting(space: Space) -> Flags:
+    """Return the `--set` flags whose values must outlast a varied preset or model."""
     if {"policy", "policy.preset", "model"} & set(space.keys):  # these set aside what the file says
         return [("--set", f"{key}={_value(value)}") for key, value in space.scenario._overrides]
     return []
 
 
 def _values(axis: Axis) -> str:
+    """Write a varied key's range or list as `--vary` reads it."""
     if axis.is_range:
         return ":".join(f"{end:.15g}{axis.suffix}" for end in axis.values)
     return ",".join(map(_value, axis.values))
 
 
 def _value(value: Any) -> str:
-    # A mapping is held as a subclass of str, and is JSON already.
-    as_it_is = isinstance(value, str) and (type(value) is not str or re.fullmatch(r"\w[\w.%-]*", value))
-    return value if as_it_is else json.dumps(value, ensure_ascii=False)
+    """Write a value as a flag reads it: a plain word as it is, and anything else as JSON."""
+    if isinstance(value, JsonText):
+        return value
+    if isinstance(value, str) and re.fullmatch(r"\w[\w.%-]*", value):
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -69,7 +69,7 @@ def test_a_line_has_the_means_of_the_cells():
 def test_equal_series_over_named_values_stand_side_by_side():
     vary = ["policy.auto_compact=true,false", "cache.ttl=off,5m"]
     (axes,) = sim.sweep(sim.load(STEADY, turns=3), vary, metrics="peak_context").plot().axes
-    (off, _), (live, _) = (bars.lines[0].get_xydata().tolist() for bars in axes.containers)
+    (off, _), (live, _) = (marks.get_xydata().tolist() for marks in axes.get_legend_handles_labels()[0])
     assert off[1] == live[1] == 3900
     assert -0.5 < off[0] < live[0] < 0.5
 

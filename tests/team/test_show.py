@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sim
+from sim.commands.team.charts import report
 from sim.commands.team.demand import busiest, caption, demands
 from sim.commands.team.plan import Plan
-from sim.commands.team.report import report
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import Period
 from tests.commands import cli
@@ -71,9 +71,9 @@ def test_the_recipe_keeps_the_target():
 
 def test_the_report_shows_each_bill_within_the_range_of_one_period():
     periods = [period(0, 1, 1, cost=cost) for cost in range(20, 0, -1)]
-    shade, dots = report(plan_of(*periods)).charts[-1].traces
-    assert dots["y"] == list(range(1, 21))
-    assert set(shade["y"]) == {1, 20}
+    shade, dots = report(plan_of(*periods)).charts[-1].series
+    assert dots.y == list(range(1, 21))
+    assert (set(shade.low), set(shade.high)) == ({1}, {20})
 
 
 @pytest.mark.parametrize("unknown", [{"cost": np.nan}, {"days": 1}])

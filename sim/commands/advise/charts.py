@@ -49,13 +49,13 @@ def report(advice: Advice, asked: Sequence[tuple[str, object]]) -> Report:
     `asked` are the flags that chose the sessions.
     """
     about = (
-        f"The workload is {text.plural(len(advice.trials.sessions), 'session')} from the logs of "
-        f"{advice.trials.harness.title}, played again under other settings."
+        f"The workload is {text.plural(len(advice.what_if.sessions), 'session')} from the logs of "
+        f"{advice.what_if.harness.title}, played again under other settings."
     )
     if not advice.is_modelled:
         return Report(about, [replace(_spending(advice), is_wide=True)], _recipe(advice, asked))
 
-    windows, caches = [*windows_to_try(advice.trials), None], _caches(advice)
+    windows, caches = [*windows_to_try(advice.what_if), None], _caches(advice)
     best = advice.advised.settings if advice.advised else Choices()
     window_names = [text.tokens(window) if window else "as it is" for window in windows]
     cache_names = [name_of(cache) if any(cache) else "as it is" for cache in caches]
@@ -157,11 +157,17 @@ def _effect(advice: Advice, effect: str) -> Chart:
     if stalling:
         windows = [option.settings.window for option in stalling]
         heights = means([option.effects()[effect] for option in stalling])
-        series.append(Markers(windows, heights, name="a session stalls", colour=INK, shape="thin-x", size=1.3))
+        series.append(
+            Markers(windows, heights, name="a session stalls", colour=INK, shape="thin-x", size=1.3)
+        )
     note = "by the size at which the harness takes its window to be full, "
-    note += "with 95% intervals" if advice.has_enough_sessions else "on these logs; too few sessions for intervals"
+    note += (
+        "with 95% intervals"
+        if advice.has_enough_sessions
+        else "on these logs; too few sessions for intervals"
+    )
     label, unit = EFFECTS[effect]
-    return Chart(label, WINDOWS, Scale(unit=unit), series, note=note, cursor=windows_to_try(advice.trials))
+    return Chart(label, WINDOWS, Scale(unit=unit), series, note=note, cursor=windows_to_try(advice.what_if))
 
 
 def _reading(advice: Advice, option: Option) -> Reading:
@@ -186,7 +192,7 @@ def _paste(advice: Advice, option: Option, what: str) -> Paste:
         return Paste("These settings are not offered.", "")
     if not edits:
         return Paste("Here the settings stay as they are, so there is nothing to paste.", "")
-    sentences = [f"To use {what}, merge this into {advice.trials.harness.facts['file']}."]
+    sentences = [f"To use {what}, merge this into {advice.what_if.harness.facts['file']}."]
     if removed := [edit.name for edit in edits if edit.value is None]:
         sentences.append(f"Remove {text.listed(removed)} from it.")
     sentences += dict.fromkeys(edit.note for edit in edits if edit.note)
@@ -201,8 +207,8 @@ def _recipe(advice: Advice, asked: Sequence[tuple[str, object]]) -> Recipe:
         ("--allowance", advice.allowance),
         *(("--model", name) for name in advice.models),
         *(("--prices", prices) for prices in advice.corpus.given.as_flags()),
-        ("--rework", advice.trials.rework),
-        ("--seed", advice.trials.seed),
+        ("--rework", advice.what_if.rework),
+        ("--seed", advice.what_if.seed),
     ]
     note = "Put the folder of the same logs in the place of LOGS. They are not in this report."
-    return Recipe(command_line(["advise", "LOGS"], flags, Paths()), advice.trials.seed, {}, note)
+    return Recipe(command_line(["advise", "LOGS"], flags, Paths()), advice.what_if.seed, {}, note)

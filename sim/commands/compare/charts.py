@@ -32,7 +32,9 @@ def drawing(comparison: Comparison) -> Drawing:
     longest = max(len(line) for lines in names for line in lines)
     width = max(13, 0.085 * longest + 3.3 * len(shown))  # so that the panels' titles do not run together
     height = 2 + (0.2 + 0.2 * max(map(len, names))) * len(names)
-    return Drawing(answer(comparison), panels, size=(width, height), whole=shown, columns=len(shown), shared="y")
+    return Drawing(
+        answer(comparison), panels, size=(width, height), whole=shown, columns=len(shown), shared="y"
+    )
 
 
 def report(comparison: Comparison) -> Report:

@@ -13,6 +13,7 @@ from sim.page.chart import Chart, Dash, Line, Scale
 from sim.page.drawing import Drawing
 from sim.page.palette import INK, ORANGE, SERIES
 from sim.results.statistics import Values
+from sim.workload.table import RequestTable
 
 TIMES = (1, 10, 60, 600, 3600, 86_400)
 """The ticks of a scale of waits, in seconds."""
@@ -33,7 +34,10 @@ def _distribution(fit: Fit, name: str) -> Chart:
         title,
         Scale(unit=unit, is_log=True, ticks=TIMES if unit == "seconds" else None),
         Scale("Share at or below", "share", low=0, high=1),
-        [_cumulative(observed, "Observed", INK, "solid"), _cumulative(simulated, "Simulated", ORANGE, "dashed")],
+        [
+            _cumulative(observed, "Observed", INK, "solid"),
+            _cumulative(simulated, "Simulated", ORANGE, "dashed"),
+        ],
         legend="upper left",
     )
 
@@ -48,7 +52,7 @@ def _cumulative(values: Values, name: str, colour: str, dash: Dash) -> Line:
 def _growth(fit: Fit) -> Chart:
     """Chart how many requests it takes a session to add each of a few numbers of tokens."""
 
-    def not_there_yet(tables: Sequence[Values], mark: int, side: str, colour: str, dash: Dash) -> Line:
+    def not_there_yet(tables: Sequence[RequestTable], mark: int, side: str, colour: str, dash: Dash) -> Line:
         curve, name = requests_until(tables, mark), f"{text.tokens(mark)}, {side}"
         requests, shares = np.append(0, curve.times), np.append(1, curve.waiting)
         return Line(requests, shares, name=name, colour=colour, dash=dash, is_stepped=True)

@@ -39,7 +39,9 @@ def _context(session: Session) -> Chart:
     mark("Cold return", use.missed & use.expired, "circle", PAPER)
     mark("Miss of a live cache", use.missed & ~use.expired, "x", RED)
     starts = numbers[requests["turns"] > 0]
-    series.append(Markers(starts, np.zeros(len(starts)), name="A turn starts", shape="tick", colour=INK, size=2.6))
+    series.append(
+        Markers(starts, np.zeros(len(starts)), name="A turn starts", shape="tick", colour=INK, size=2.6)
+    )
     return Chart(
         "",
         Scale("Requests", low=0.5, high=len(requests) + 0.5),

@@ -46,7 +46,10 @@ def _sessions(replay: Replay) -> Chart:
         "Input cost of each session" if unit == "usd" else "Input tokens of each session",
         Scale("Recorded", unit, is_log=True),
         Scale("Simulated", unit, is_log=True),
-        [Line(ends, ends, colour=GREY, weight=0.67), Markers(recorded, simulated, size=0.8, style="translucent")],
+        [
+            Line(ends, ends, colour=GREY, weight=0.67),
+            Markers(recorded, simulated, size=0.8, style="translucent"),
+        ],
     )
 
 

@@ -61,10 +61,14 @@ def drawing(sweep: Sweep) -> Drawing:
 
 def report(sweep: Sweep) -> Report:
     """Build the report: a chart for each metric to show, and a slider for each key, which choose a cell."""
-    ranked = sorted(_keys(sweep), key=lambda key: (len(key.values) == 1, not key.is_numeric, -len(key.values)))
+    ranked = sorted(
+        _keys(sweep), key=lambda key: (len(key.values) == 1, not key.is_numeric, -len(key.values))
+    )
     count = max(1, sum(len(key.values) > 1 for key in ranked))
     keys, held = ranked[:count], {key.key: key.values[0] for key in ranked[count:]}
-    charts = [replace(_curves(sweep, name, keys, held), is_wide=len(sweep.shown) == 1) for name in sweep.shown]
+    charts = [
+        replace(_curves(sweep, name, keys, held), is_wide=len(sweep.shown) == 1) for name in sweep.shown
+    ]
 
     flags = [*vary_flags(sweep.space)]
     if sweep.shown != sweep.space.subject.usual:
@@ -167,7 +171,9 @@ def _curves_on_show(sweep: Sweep, name: str, keys: Sequence[KeyValues], held: He
             failing_x.append(curve.x[place])
             failing_y.append(curve.y[place])
     if failing_x:
-        curves.append(Markers(failing_x, failing_y, name=_no_saving(sweep), colour=INK, shape="thin-x", size=1.4))
+        curves.append(
+            Markers(failing_x, failing_y, name=_no_saving(sweep), colour=INK, shape="thin-x", size=1.4)
+        )
     return curves
 
 
@@ -185,7 +191,12 @@ def _curve(
         "intervals": Intervals.of(estimates),
         "chosen_at": {1: stop} if choice else {},
         "hover": [
-            (f"{across.key}={label}", choice, text.amount(estimate.mean, unit), interval_in_words(estimate, unit))
+            (
+                f"{across.key}={label}",
+                choice,
+                text.amount(estimate.mean, unit),
+                interval_in_words(estimate, unit),
+            )
             for label, estimate in zip(across.labels, estimates, strict=True)
         ],
     }

@@ -42,7 +42,9 @@ def _demand(plan: Plan, demand: Demand, footnote: str) -> Chart:
         for step, (mean, most) in enumerate(zip(demand.mean, demand.most, strict=True))
     ]
     series: list[AnySeries] = [
-        Band(HOURS, np.zeros(len(HOURS)), demand.most, opacity=0.5, name=busiest(plan), colour=SKY, hover=hover),
+        Band(
+            HOURS, np.zeros(len(HOURS)), demand.most, opacity=0.5, name=busiest(plan), colour=SKY, hover=hover
+        ),
         Line(HOURS, demand.mean, name="Mean minute", colour=BLUE, hover=hover),
     ]
     if demand.drawn_limit:
@@ -71,7 +73,9 @@ def _bills(plan: Plan) -> Chart:
         series.append(
             Band([left, right], [period.low, period.low], [period.high, period.high], name=name, colour=SKY)
         )
-    series.append(Markers(np.arange(1, len(costs) + 1), costs, hover=[[text.dollars(cost)] for cost in costs]))
+    series.append(
+        Markers(np.arange(1, len(costs) + 1), costs, hover=[[text.dollars(cost)] for cost in costs])
+    )
     return Chart(
         "Cost of the period",
         Scale("Runs, from the cheapest to the dearest", low=left, high=right, ticks=()),

@@ -99,7 +99,9 @@ def _front(tuning: Tuning) -> Chart:
     if tuning.front:
         costs = [trial.estimate(tuning.spent, common=True) for trial in tuning.front]
         places = [place(trial) for trial in tuning.front]
-        series.append(Line(places, means(costs), intervals=Intervals.of(costs), name="Pareto front", colour=BLUE))
+        series.append(
+            Line(places, means(costs), intervals=Intervals.of(costs), name="Pareto front", colour=BLUE)
+        )
     return Chart(
         trade(tuning),
         Scale(ALL_METRICS[traded].label, "tokens"),
@@ -133,7 +135,9 @@ def _along(tuning: Tuning, grouped: Groups, key: str, name: str) -> Chart:
     series: list[AnySeries] = [*_markers(tuning, grouped, place, name, common=name == tuning.goal.metric)]
     for limit in tuning.goal.limits:
         if limit.metric == name:
-            series.append(Rule(limit.bound, name=f"Limit {text.amount(limit.bound, metric.unit)}", colour=RED))
+            series.append(
+                Rule(limit.bound, name=f"Limit {text.amount(limit.bound, metric.unit)}", colour=RED)
+            )
     return Chart(
         f"{metric.label} by {key}", across.scale, Scale(unit=metric.unit), series, note="with 95% intervals"
     )
@@ -155,7 +159,9 @@ def _markers(
         markers.append(LOOKS[group](places, means(estimates), intervals=intervals, name=group, hover=hover))
     for stop, trial in enumerate(_in_order(tuning)):
         mean = trial.estimate(name, common=common).mean
-        markers.append(Markers([place(trial)], [mean], colour=INK, size=3.2, style="hollow", shown_at={0: stop}))
+        markers.append(
+            Markers([place(trial)], [mean], colour=INK, size=3.2, style="hollow", shown_at={0: stop})
+        )
     return markers
 
 

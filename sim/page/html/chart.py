@@ -135,7 +135,7 @@ def _with_names_over_bars(plot: Plot, chart: Chart) -> Plot:
     lines = max(1 + label.markup.count("<br>") for label in labels)
     row_height = BAR * (1 + len(groups)) + TEXT_ROW * lines
     thickness = BAR / row_height
-    traces = [
+    traces: list[Spec] = [
         trace | {"width": thickness, "offset": thickness * (place - 0.5)}
         for place, trace in enumerate(plot.traces)
     ]

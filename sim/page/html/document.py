@@ -13,9 +13,9 @@ from plotly.offline import get_plotlyjs
 
 from sim.page.glossary import explain
 from sim.page.html.chart import Plot, paint_chart
-from sim.page.html.words import Words
 from sim.page.html.parts import Report
 from sim.page.html.paths import Paths
+from sim.page.html.words import Words
 from sim.page.palette import DARK
 from sim.page.parts import Page, PageItem, Table, Verbatim
 from sim.text import printable

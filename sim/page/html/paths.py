@@ -16,17 +16,19 @@ class Paths:
     """The traces and presets that scenarios and varied keys name, each with the file name that stands for it."""
 
     def __init__(self, scenarios: Iterable[Scenario] = (), axes: Iterable[Axis] = ()) -> None:
-        given = [
-            *(("", each.to_dict()) for each in scenarios),
-            *((axis.key, value) for axis in axes for value in axis.values),
-        ]
+        given: list[tuple[str, Any]] = [("", scenario.to_dict()) for scenario in scenarios]
+        for axis in axes:
+            given += [(axis.key, value) for value in axis.values]
         self.traces: dict[str, str] = {}
         self.presets: dict[str, str] = {}
         self._names: dict[str, str] = {}
-        for key, path in (found for pair in given for found in _files(*pair)):
-            (self.traces if key == "workload.trace" else self.presets)[path] = self._name(path)
+        for key, value in given:
+            for file_key, path in _files(key, value):
+                files = self.traces if file_key == "workload.trace" else self.presets
+                files[path] = self._name(path)
 
     def _name(self, path: str) -> str:
+        """Return the file name that stands for a path, which no other path has."""
         if path not in self._names:
             name = Path(path).name
             # Files of two folders, and the report's own scenarios, all go into one.
@@ -40,11 +42,13 @@ class Paths:
         paths = sorted((path for path, name in self._names.items() if path != name), key=len, reverse=True)
         if not paths:
             return words
-        return re.sub("|".join(map(re.escape, paths)), lambda found: self._names[found[0]], words)
+        return re.sub("|".join(map(re.escape, paths)), lambda match: self._names[match[0]], words)
 
 
 def _files(key: str, value: Any) -> Iterator[tuple[str, str]]:
-    value = json.loads(value) if isinstance(value, JsonText) else value
+    """Yield the key and path of each of the user's own files that a value names, at any depth."""
+    if isinstance(value, JsonText):
+        value = json.loads(value)
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _files(dotted(key, name), inner)

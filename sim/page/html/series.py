@@ -133,7 +133,11 @@ def _line(line: Line) -> list[Spec]:
 
 def _markers(markers: Markers, chart: Chart) -> Spec:
     size = markers.size * MARKER_SIZE
-    marker: Spec = {"symbol": SYMBOLS.get(markers.shape, markers.shape), "color": markers.colour, "size": size}
+    marker: Spec = {
+        "symbol": SYMBOLS.get(markers.shape, markers.shape),
+        "color": markers.colour,
+        "size": size,
+    }
     trace = _trace(markers.x, markers.y, markers.name, markers.hover, mode="markers", marker=marker, zorder=2)
     match markers.style:
         case "outlined":
@@ -159,7 +163,9 @@ def _band(band: Band) -> list[Spec]:
     for stretch in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
         across += [*x[stretch], *x[stretch[::-1]], None]
         up += [*low[stretch], *high[stretch[::-1]], None]
-    area = _trace(across, up, band.name, mode="none", fill="toself", fillcolor=band.colour, opacity=band.opacity)
+    area = _trace(
+        across, up, band.name, mode="none", fill="toself", fillcolor=band.colour, opacity=band.opacity
+    )
     if not band.hover:
         return [area]
     return [area, _trace(x, high, hover=band.hover, mode="lines", line={"color": band.colour, "width": 1})]
