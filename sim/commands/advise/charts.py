@@ -29,9 +29,8 @@ EFFECTS = {
     "extra_wait_minutes": ("Extra minutes of waiting a month", "count"),
 }
 """The label and unit of each effect of an option."""
-WINDOWS = Scale(
-    "Auto-compact window", "tokens", is_log=True, ticks=(100_000, 200_000, 300_000, 500_000, 1_000_000)
-)
+WINDOW_TICKS = (100_000, 200_000, 300_000, 500_000, 1_000_000)
+WINDOWS = Scale("Auto-compact window", "tokens", is_log=True, ticks=WINDOW_TICKS)
 
 
 def drawing(advice: Advice) -> Drawing:
@@ -143,8 +142,11 @@ def _saving(advice: Advice) -> Chart:
         if_dear = [None if option.stalled_if_dear.any() else option.saving_if_dear for option in options]
         series += [curve, Line(curve.x, if_dear, colour=curve.colour, dash="dashed")]
     series.append(Line([], [], name="if forgetting is dear", colour=GREY, dash="dashed"))
+    # A figure has room for one more tick than a phone has.
+    least = min([100_000, *windows_to_try(advice.what_if)])
+    x = replace(WINDOWS, low=0.97 * least, ticks=sorted([150_000, *WINDOW_TICKS]))
     y = Scale(unit=advice.unit, marks_zero=True)
-    return Chart("Saving a month, where no session stalls", WINDOWS, y, series, legend="beside", breadth=1.4)
+    return Chart("Saving a month, where no session stalls", x, y, series, legend="beside", breadth=1.4)
 
 
 def _effect(advice: Advice, effect: str) -> Chart:

@@ -39,7 +39,7 @@ Groups = Mapping[str, Sequence[Trial]]
 
 def drawing(tuning: Tuning) -> Drawing:
     """Describe each policy tried by its cost and its memory, and by the first key if that is a number."""
-    panels = {"front": partial(_front, tuning)}
+    panels = {"front": partial(_front, tuning, with_whiskers=False)}
     if are_numbers(trial.point[0] for trial in tuning.search.trials.values()):
         panels["objective"] = partial(_objective, tuning)
     return Drawing(answer(tuning), panels, size=(12, 5.5), columns=2, has_one_legend=True)
@@ -50,7 +50,7 @@ def report(tuning: Tuning, max_runs: int | None) -> Report:
     keys, grouped = tuning.space.keys, _groups(tuning)
     others = [_along(tuning, grouped, key, tuning.goal.metric) for key in keys[:MOST_KEYS]]
     others += [_along(tuning, grouped, keys[0], name) for name in _limited(tuning)]
-    front = replace(_front(tuning), is_wide=len(others) % 2 == 0)
+    front = replace(_front(tuning, with_whiskers=True), is_wide=len(others) % 2 == 0)
 
     again = _recipe(tuning, max_runs)
     verdicts = {trial: name for name, group in groups(tuning).items() for trial in group}
@@ -88,20 +88,22 @@ def _groups(tuning: Tuning) -> dict[str, list[Trial]]:
     return grouped
 
 
-def _front(tuning: Tuning) -> Chart:
+def _front(tuning: Tuning, *, with_whiskers: bool) -> Chart:
     """Chart each trial's cost against what is traded for it, with a line through those that none beats."""
     spent, traded = ALL_METRICS[tuning.spent], tuning.subject.traded
 
     def place(trial: Trial) -> float:
         return trial.mean(traded) or 0
 
-    series: list[AnySeries] = [*_markers(tuning, _groups(tuning), place, tuning.spent, common=True)]
+    markers = _markers(tuning, _groups(tuning), place, tuning.spent, common=True)
+    if not with_whiskers:
+        markers = [replace(group, intervals=None) for group in markers]
+    series: list[AnySeries] = [*markers]
     if tuning.front:
         costs = [trial.estimate(tuning.spent, common=True) for trial in tuning.front]
         places = [place(trial) for trial in tuning.front]
-        series.append(
-            Line(places, means(costs), intervals=Intervals.of(costs), name="Pareto front", colour=BLUE)
-        )
+        front = Line(places, means(costs), intervals=Intervals.of(costs), name="Pareto front", shape="circle")
+        series.insert(len(groups(tuning)), front)  # over the trials, and under the current and the best
     return Chart(
         trade(tuning),
         Scale(ALL_METRICS[traded].label, "tokens"),

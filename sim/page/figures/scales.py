@@ -78,7 +78,7 @@ def _number_ticks(axis: Axis, scale: Scale) -> None:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif scale.is_whole:
         axis.set_major_locator(MaxNLocator("auto", steps=ROUND_STEPS, integer=True))
-    elif scale.unit == "share":
+    elif scale.unit == "share" and axis is axis.axes.yaxis:
         axis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS))
 
 

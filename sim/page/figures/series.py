@@ -113,7 +113,7 @@ def _line(axes: Axes, line: Line) -> list[Handle]:
     if line.is_stepped:
         style["drawstyle"] = "steps-post"
     if line.intervals:
-        _band(axes, Band(line.x, line.intervals.low, line.intervals.high, opacity=0.15, colour=line.colour))
+        _band(axes, Band(line.x, line.intervals.low, line.intervals.high, opacity=0.18, colour=line.colour))
     return [*axes.plot(floats(line.x), floats(line.y), **style)]
 
 
@@ -123,7 +123,7 @@ def _markers(axes: Axes, markers: Markers, chart: Chart) -> list[Handle]:
     style: dict[str, Any] = {"marker": MARKERS[markers.shape], "markersize": size, "color": colour}
     match markers.style:
         case "outlined":
-            style |= {"markeredgecolor": themed(INK), "markeredgewidth": size / 12, "clip_on": False}
+            style |= {"markeredgecolor": themed(INK), "markeredgewidth": size / 10, "clip_on": False}
         case "hollow":
             style["markerfacecolor"] = "none"
         case "translucent":
@@ -134,7 +134,7 @@ def _markers(axes: Axes, markers: Markers, chart: Chart) -> list[Handle]:
             axes.errorbar(x, y, lengths, fmt="none", ecolor=colour, capsize=3)
         else:
             axes.errorbar(x, y, lengths, fmt="none", ecolor=colour, elinewidth=0.6)
-    return [*axes.plot(x, y, linestyle="none", zorder=3, label=_label(markers.name), **style)]
+    return [*axes.plot(x, y, linestyle="none", label=_label(markers.name), **style)]
 
 
 def _band(axes: Axes, band: Band) -> list[Handle]:
@@ -190,11 +190,12 @@ def _bars(axes: Axes, bars: Bars, chart: Chart) -> list[Handle]:
     places = np.arange(len(bars.estimates)) + thickness * (neighbours.index(bars) - (len(neighbours) - 1) / 2)
     lengths = floats(means(bars.estimates))
     colours = [GREY if is_greyed else themed(bars.colour) for is_greyed in bars.greyed]
+    reaches = whiskers(lengths, Intervals.of(bars.estimates))
     drawn = axes.barh(
         places,
         np.nan_to_num(lengths),
         thickness,
-        xerr=whiskers(lengths, Intervals.of(bars.estimates)),
+        xerr=reaches if reaches.any() else None,
         color=colours or themed(bars.colour),
         ecolor=themed(INK),
         capsize=3 if len(neighbours) == 1 else 0,
