@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from sim.mechanisms.registry import MARKS
 from sim.page.chart import (
     AnySeries,
     Band,
@@ -27,7 +28,7 @@ from sim.page.chart import (
 )
 from sim.page.figures.chart import paint_chart as paint_in_axes
 from sim.page.html.chart import paint_chart as paint_for_plotly
-from sim.page.palette import BLUE, RED
+from sim.page.palette import BLUE, BY_NAME, RED
 from sim.results.statistics import Estimate
 
 LAYERS = [Layer("lower", BLUE, [1, 2]), Layer("upper", RED, [3, 5])]
@@ -71,6 +72,12 @@ def test_plotly_knows_every_shape():
     assert len({line.get_marker() for line in axes.lines}) == len(series)
     for trace in plot.traces:
         graph_objects.scatter.Marker(trace["marker"])  # which refuses a symbol that it does not know
+
+
+@pytest.mark.parametrize("mark", MARKS.values(), ids=list(MARKS))
+def test_a_mechanisms_mark_can_be_drawn(mark):
+    assert mark.colour in BY_NAME
+    assert mark.shape in get_args(Shape)
 
 
 def test_sliders_choose_among_series_and_a_figure_has_only_those_that_need_none():

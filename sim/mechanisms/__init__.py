@@ -54,7 +54,7 @@ class Layer(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """How a layer's event is drawn on a session's timeline, with a colour and a shape of `page/palette.py`."""
+    """How a layer's event is drawn on a session's timeline, with a colour of `palette.BY_NAME` and a `chart.Shape`."""
 
     label: str
     colour: str

@@ -32,9 +32,9 @@ Shape = Literal[
     "pentagon",
     "hexagon",
     "star",
+    "plus",
     "cross",
-    "x",
-    "thin-x",
+    "thin-cross",
     "tick",
 ]
 

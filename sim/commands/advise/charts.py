@@ -160,7 +160,7 @@ def _effect(advice: Advice, effect: str) -> Chart:
         windows = [option.settings.window for option in stalling]
         heights = means([option.effects()[effect] for option in stalling])
         series.append(
-            Markers(windows, heights, name="a session stalls", colour=INK, shape="thin-x", size=1.3)
+            Markers(windows, heights, name="a session stalls", colour=INK, shape="thin-cross", size=1.3)
         )
     note = "by the size at which the harness takes its window to be full, "
     note += (

@@ -37,7 +37,7 @@ def _context(session: Session) -> Chart:
     mark("Automatic compaction", next_compaction == AUTOMATIC, "triangle-down", INK)
     mark("Compaction by hand", next_compaction == BY_HAND, "square", YELLOW)
     mark("Cold return", use.missed & use.expired, "circle", PAPER)
-    mark("Miss of a live cache", use.missed & ~use.expired, "x", RED)
+    mark("Miss of a live cache", use.missed & ~use.expired, "cross", RED)
     starts = numbers[requests["turns"] > 0]
     series.append(
         Markers(starts, np.zeros(len(starts)), name="A turn starts", shape="tick", colour=INK, size=2.6)

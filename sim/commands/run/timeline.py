@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from sim import text
 from sim.engines.fates import CLEARED, LOST, Fates
+from sim.mechanisms.registry import MARKS
 from sim.model.events import Event
 from sim.page.chart import Dash, Regions, Rule, Shape
-from sim.page.palette import BLUE, DEPTHS, GREEN, INK, PAPER, PINK, RED, SKY, YELLOW
+from sim.page.palette import BLUE, BY_NAME, DEPTHS, GREEN, INK, PINK, RED, SKY, YELLOW
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
@@ -35,12 +36,14 @@ MARKINGS = (
     Marking("compaction", "By hand", YELLOW, "square", ("manual",)),
     Marking("compaction", "After a request too long", PINK, "triangle-up", ("reactive",)),
     Marking("compaction", "During a break", GREEN, "triangle-right", ("idle",)),
-    Marking("microcompact", "Old results cleared", PAPER, "circle"),
-    Marking("snip", "Old rounds cut", PINK, "cross"),
-    Marking("collapse", "Background summary", YELLOW, "hexagon"),
-    Marking("failed_compaction", "Failed compaction", RED, "x"),
+    *(
+        Marking(event, mark.label, BY_NAME[mark.colour], cast(Shape, mark.shape))
+        for event, mark in MARKS.items()
+    ),
+    Marking("failed_compaction", "Failed compaction", RED, "cross"),
     Marking("end", "Stall", RED, "star", ("blocked", "too_long", "thrashing")),
 )
+"""Those of the pipeline, and those that mechanisms declare in their own files."""
 
 
 class Moment(NamedTuple):

@@ -172,7 +172,7 @@ def _curves_on_show(sweep: Sweep, name: str, keys: Sequence[KeyValues], held: He
             failing_y.append(curve.y[place])
     if failing_x:
         curves.append(
-            Markers(failing_x, failing_y, name=_no_saving(sweep), colour=INK, shape="thin-x", size=1.4)
+            Markers(failing_x, failing_y, name=_no_saving(sweep), colour=INK, shape="thin-cross", size=1.4)
         )
     return curves
 
@@ -221,6 +221,8 @@ def _heat_map(sweep: Sweep, name: str, keys: Sequence[KeyValues], held: Held) ->
     series: list[AnySeries] = [HeatMap(rows, ALL_METRICS[name].unit)]
     if failing_x:
         series.append(
-            Markers(failing_x, failing_y, name=_no_saving(sweep), colour=PAPER, shape="x", style="outlined")
+            Markers(
+                failing_x, failing_y, name=_no_saving(sweep), colour=PAPER, shape="cross", style="outlined"
+            )
         )
     return Chart(ALL_METRICS[name].label, across.even_scale, up.even_scale, series, legend="below")

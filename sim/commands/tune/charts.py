@@ -16,7 +16,7 @@ from sim.page.estimates import with_interval
 from sim.page.html.parts import Paste, Reading, Recipe, Report, Slider
 from sim.page.html.paths import Paths
 from sim.page.keys import KeyValues, are_numbers
-from sim.page.palette import BLUE, GREY, INK, ORANGE, RED, SKY
+from sim.page.palette import GREY, INK, ORANGE, RED, SKY
 from sim.phrases.about import about
 from sim.phrases.recipe import recipe, short_text, vary_flags
 from sim.scenario.loading import load
@@ -25,7 +25,7 @@ from sim.scenario.values import assignments, shown
 MOST_KEYS = 3
 CURRENT, BEST = "Current", "Best"
 LOOKS = {
-    UNDONE: partial(Markers, shape="thin-x", colour=RED),
+    UNDONE: partial(Markers, shape="thin-cross", colour=RED),
     DISCARDING: partial(Markers, shape="triangle-down", colour=RED, style="hollow"),
     OUTSIDE: partial(Markers, colour=GREY, style="hollow"),
     WITHIN: partial(Markers, colour=SKY),

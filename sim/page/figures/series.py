@@ -46,9 +46,9 @@ MARKERS: dict[Shape, str] = {
     "pentagon": "p",
     "hexagon": "h",
     "star": "*",
-    "cross": "P",
-    "x": "X",
-    "thin-x": "x",
+    "plus": "P",
+    "cross": "X",
+    "thin-cross": "x",
     "tick": "|",
 }
 MARKER_SIZE = 0.53

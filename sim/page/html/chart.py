@@ -1,5 +1,6 @@
 """One chart as plotly.js reads it: its traces, its layout and its caption."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,8 +14,8 @@ from sim.page.html.words import Words, words
 from sim.page.palette import GREY, GRID, INK, PAPER
 from sim.page.ticks import tick_text, time_unit
 
-HEIGHT, LEGEND_ROW, BAR, TEXT_ROW = 340, 20, 16, 18
-"""In pixels."""
+HEIGHT, FOUR_NAMES, BAR, TEXT_ROW = 330, 65, 16, 18
+"""In pixels: a chart, the room for each four names of its legend, a bar, and a line of text."""
 TICK_FORMATS = {"tokens": "~s", "thousands": "~s", "usd": "$,~f", "share": "~%", "rate": "~%"}
 LEGEND: Spec = {
     "orientation": "h",
@@ -51,7 +52,7 @@ def paint_chart(chart: Chart) -> Plot:
         note=_note(chart),
         traces=traces,
         layout=_layout(chart) | {"showlegend": bool(names)},
-        height=HEIGHT + LEGEND_ROW * len(names),
+        height=HEIGHT + FOUR_NAMES * math.ceil(len(names) / 4),
         is_wide=chart.is_wide,
         cursor=chart.cursor,
     )

@@ -34,7 +34,7 @@ Spec = dict[str, Any]
 """A trace or a piece of layout, as plotly.js reads it. A trace with `when: {slider: stop}` is drawn only there."""
 
 DASHES: dict[Dash, str] = {"solid": "solid", "dashed": "dash", "dotted": "dot", "dashdot": "dashdot"}
-SYMBOLS: dict[Shape, str] = {"thin-x": "x", "tick": "line-ns-open"}
+SYMBOLS: dict[Shape, str] = {"plus": "cross", "cross": "x", "thin-cross": "x", "tick": "line-ns-open"}
 """The shapes that Plotly knows by another name."""
 LINE_WIDTH, MARKER_SIZE = 2, 7.5
 """The usual ones, in pixels."""
