@@ -19,7 +19,8 @@ def check_ends(space: Space, winner: Point, idle: Container[str] = ()) -> list[F
     """
     failures = []
     for index, axis in enumerate(space.axes):
-        if axis.key in idle or not (beyond := _beyond(axis, winner[index])):
+        beyond = _beyond(axis, winner[index])
+        if axis.key in idle or beyond is None:
             continue
         way, value = beyond
         try:
@@ -32,11 +33,10 @@ def check_ends(space: Space, winner: Point, idle: Container[str] = ()) -> list[F
 
 
 def _beyond(axis: Axis, value: object) -> tuple[str, object] | None:
-    """The way out of a range at whose end a value lies, and a value a little further that way."""
+    """Return the way out of a range at whose end a value lies, and a value a little further that way."""
     if not axis.is_range:
-        if len(axis.values) < FEWEST_VALUES or any(
-            type(listed) not in (int, float) for listed in axis.values
-        ):
+        are_numbers = all(type(listed) in (int, float) for listed in axis.values)
+        if len(axis.values) < FEWEST_VALUES or not are_numbers:
             return None
         is_whole = all(float(listed).is_integer() for listed in axis.values)
         axis = Axis(axis.key, (min(axis.values), max(axis.values)), is_range=True, whole=is_whole)

@@ -44,22 +44,30 @@ class Limit(NamedTuple):
             return False
         slacks = self.slack(estimate.low), self.slack(estimate.high)
         inside = [slack > 0 if self.is_strict else slack >= 0 for slack in slacks]
-        return True if all(inside) else None if any(inside) else False
+        if all(inside):
+            return True
+        return None if any(inside) else False
 
     def __str__(self) -> str:
-        return f"{self.metric}{'<' if self.at_most else '>'}{'' if self.is_strict else '='}{self.written}"
+        sign = "<" if self.at_most else ">"
+        if not self.is_strict:
+            sign += "="
+        return f"{self.metric}{sign}{self.written}"
 
 
 def exact(estimate: Estimate) -> Estimate:
     """Return an estimate with no doubt about it. With no randomness, one run says all that there is to know."""
-    return Estimate(estimate.mean, estimate.mean, estimate.mean, *estimate[3:])
+    # A new `Estimate`, since a `Tentative` one would keep its doubt.
+    return Estimate(*estimate)._replace(low=estimate.mean, high=estimate.mean)
 
 
-def limits_of(require: Iterable[str], subject: Subject = SESSIONS) -> tuple[Limit, ...]:
+def read_limits(require: Iterable[str], subject: Subject = SESSIONS) -> tuple[Limit, ...]:
     """Read the limits of `--require`, or refuse them with every problem that they have."""
     problems: list[str] = []
     limits = []
-    for written in [require] if isinstance(require, str) else require:
+    if isinstance(require, str):
+        require = [require]
+    for written in require:
         try:
             limits.append(_limit(written, subject))
         except InputError as error:
@@ -80,14 +88,16 @@ def check_priced(limits: Iterable[Limit], billings: Sequence[Billing]) -> None:
 
 
 def _limit(written: str, subject: Subject) -> Limit:
+    """Read one limit, such as `overflow_rate<=1%`."""
     flag = f"--require {written[:80]}"
     parts = re.fullmatch(r"([^<>=]+)([<>]=?)([^<>=]+)", written)
     if parts is None:
         example = f"{subject.usual[-1]}<=1%"
         raise InputError(f"{flag}: expected METRIC<=X or METRIC>=X, in quotes, such as '{example}'")
-    metric = subject.metric_named(parts[1], flag)
-    if "%" in parts[3] and subject.metrics[metric].unit not in ("rate", "share"):
+    name, sign, amount = parts.groups()
+    metric = subject.metric_named(name, flag)
+    unit = subject.metrics[metric].unit
+    if "%" in amount and unit not in ("rate", "share"):
         raise InputError(f"{flag}: {metric} is no share; give a plain amount")
-    read = _READERS.get(subject.metrics[metric].unit, units.number(1e15))
-    bound = units.argument(flag, read, parts[3])
-    return Limit(metric, "<" in parts[2], bound, parts[3].strip(), is_strict="=" not in parts[2])
+    bound = units.argument(flag, _READERS.get(unit, units.number(1e15)), amount)
+    return Limit(metric, at_most="<" in sign, bound=bound, written=amount.strip(), is_strict="=" not in sign)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import Any
 
 from sim.errors import InputError
@@ -97,7 +97,7 @@ class Space:
         ends = (axis.steps(2) if axis.key.startswith(_PRICE_KEYS) else [axis.at(0)] for axis in self.axes)
         points = list(islice(product(*ends), MOST_CELLS))
         scenarios = self.scenarios(points) if self.varies_prices else [self.scenario]
-        return list(dict.fromkeys(each for scenario in scenarios for each in derived.billings(scenario)))
+        return list(dict.fromkeys(chain.from_iterable(map(derived.billings, scenarios))))
 
     def named(self, point: Point) -> dict[str, Any]:
         """Return a point's values by their keys."""
@@ -105,10 +105,11 @@ class Space:
 
     def labels(self, point: Point) -> dict[str, Any]:
         """Return a point's values as the first columns of a table, where a key may not share a metric's name."""
-        return {
-            f"{key}_value" if key in self.subject.metrics else key: value
-            for key, value in self.named(point).items()
-        }
+        labels = {}
+        for key, value in self.named(point).items():
+            column = f"{key}_value" if key in self.subject.metrics else key
+            labels[column] = value
+        return labels
 
     def at(self, shares: Iterable[float]) -> Point:
         """Return the point that lies these shares of the way along the axes."""
@@ -121,7 +122,8 @@ class Space:
     def grid(self, steps: int = STEPS_IN_A_RANGE) -> list[Point]:
         """Return every combination of the axes' values, taking `steps` values from each range."""
         values = [axis.steps(steps) for axis in self.axes]
-        if (cells := math.prod(map(len, values))) > MOST_CELLS:
+        cells = math.prod(map(len, values))
+        if cells > MOST_CELLS:
             raise InputError(
                 f"--vary: {cells:,} settings are over the limit of {MOST_CELLS:,}; vary fewer values"
             )
@@ -145,8 +147,8 @@ class Space:
 
         It loads only a few, so that it can refuse at once.
         """
-        some = [points[step * (len(points) - 1) // (POINTS_TO_SIZE - 1)] for step in range(POINTS_TO_SIZE)]
-        cells = self.subject.cells_of([load(self.scenario, self.layers(point)) for point in some])
+        sample = [points[step * (len(points) - 1) // (POINTS_TO_SIZE - 1)] for step in range(POINTS_TO_SIZE)]
+        cells = self.subject.cells_of([load(self.scenario, self.layers(point)) for point in sample])
         requests = sum(cell.requests for cell in cells) * count / len(cells)
         if requests > limits.REQUESTS_AN_EXPERIMENT:
             raise InputError(
@@ -161,7 +163,7 @@ class Space:
         """
         wanted, values = load(self.scenario, self.layers(point)), self.named(point)
         for key in self.keys:
-            *parents, _ = key.split(".")
+            parents = key.split(".")[:-1]
             section: object = wanted
             for depth, parent in enumerate(parents, 1):
                 section = getattr(section, parent, None)
@@ -174,6 +176,7 @@ class Space:
 
 
 def _layer(key: str, value: Any) -> Node:
+    """Return the override that gives a key a value."""
     written = json.loads(value) if isinstance(value, JsonText) else value
     return at_dotted_key(key, from_python(written, f"--vary {key}={value}"))
 

@@ -8,19 +8,20 @@ from sim.results.statistics import Estimate
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
-# Assumed, and chosen by trying both cures on three bundled scenarios at many windows, lengths and numbers of runs.
+# Assumed, and chosen by trying both pieces of advice on three bundled scenarios at many windows, lengths and numbers of runs.
 LONG_ENOUGH = 2
 """Sessions with this many compactions are long enough, so that more of them give a figure."""
 ENOUGH_RUNS = 400
 ENOUGH_COMPACTIONS = 10
 
 
-def cure(scenario: Scenario, found: Mapping[str, Estimate], varied: Container[str] = ()) -> str:
+def why_unmeasured(scenario: Scenario, metrics: Mapping[str, Estimate], varied: Container[str] = ()) -> str:
     """Say in a clause why a mean over compactions has no figure, and then in a sentence what to change.
 
-    `found` has the scenario's `compactions` and `stall_rate`, and `varied` the keys that a flag cannot set.
+    `metrics` has the scenario's `compactions` and `stall_rate`, and `varied` the keys that a flag cannot set.
     """
-    compactions, stalls = (found[name].mean or 0 for name in ("compactions", "stall_rate"))
+    compactions = how_often(metrics)
+    stalls = metrics["stall_rate"].mean or 0
 
     def raising(key: str, value: int, more: str = "") -> str:
         return f"Try {key}={value}{more} in --vary" if key in varied else f"Try --{key} {value}{more}"
@@ -35,10 +36,11 @@ def cure(scenario: Scenario, found: Mapping[str, Estimate], varied: Container[st
         return "the trace ends before it has compacted often enough. Try a longer one"
     times = max(2, ENOUGH_COMPACTIONS / max(compactions, 0.25))
     turns = 10 * math.ceil(scenario.turns.average() * times / 10)
-    why = "the sessions end before they have compacted often enough" if compactions else "no session compacts"
-    return f"{why}. {raising('turns', turns, '' if compactions else ' or more')}"
+    if compactions:
+        return f"the sessions end before they have compacted often enough. {raising('turns', turns)}"
+    return f"no session compacts. {raising('turns', turns, ' or more')}"
 
 
-def how_often(found: Mapping[str, Estimate]) -> float:
-    """Return the compactions in a session. The cure for the setting with the fewest serves the others too."""
-    return found["compactions"].mean or 0
+def how_often(metrics: Mapping[str, Estimate]) -> float:
+    """Return the compactions in a session. The advice for the setting with the fewest serves the others too."""
+    return metrics["compactions"].mean or 0

@@ -23,17 +23,14 @@ def space_of(scenario: Scenario, vary: Vary, *, fixed: Sequence[str] = ()) -> Sp
 
     Keys in `fixed` may not be varied.
     """
-    pairs = (
-        vary.items() if isinstance(vary, Mapping) else map(_split, [vary] if isinstance(vary, str) else vary)
-    )
     written: dict[str, _Written] = {}
     problems: list[str] = []
-    for key, values in pairs:
+    for key, values in _pairs(vary):
         key = key.strip().lower()
         try:
             if key in fixed:
                 raise InputError(f"--vary {key}: this command cannot vary it; set it with --{key}")
-            if any(f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.") for other in written):
+            if any(_overlap(key, earlier) for earlier in written):
                 raise InputError(f"--vary {key}: is varied twice; give all its values in one --vary")
             written[key] = _written(key, values)
         except InputError as error:
@@ -53,9 +50,19 @@ def space_of(scenario: Scenario, vary: Vary, *, fixed: Sequence[str] = ()) -> Sp
     return Space(scenario, tuple(axes))
 
 
-def _split(assignment: str) -> tuple[str, str]:
-    key, _, values = assignment.partition("=")
-    return key, values
+def _pairs(vary: Vary) -> Iterable[tuple[str, str | Iterable[Any]]]:
+    """Return each key with its values, from a mapping or from texts such as `KEY=a,b,c`."""
+    if isinstance(vary, Mapping):
+        return vary.items()
+    if isinstance(vary, str):
+        vary = [vary]
+    parts = (assignment.partition("=") for assignment in vary)
+    return [(key, values) for key, _, values in parts]
+
+
+def _overlap(first: str, second: str) -> bool:
+    """Say whether two dotted keys are the same, or one lies under the other."""
+    return first == second or first.startswith(f"{second}.") or second.startswith(f"{first}.")
 
 
 class _Written(NamedTuple):
@@ -67,13 +74,15 @@ class _Written(NamedTuple):
 
 
 def _written(key: str, values: str | Iterable[Any]) -> _Written:
+    """Split a key's values into nodes: the two ends of a range, or each value of a list."""
     if not isinstance(values, Iterable):
         values = [values]
     if not isinstance(values, str):
-        nodes = [from_python(each, f"--vary {key}") for each in values]
+        nodes = [from_python(value, f"--vary {key}") for value in values]
     elif ends := _RANGE.fullmatch(values.strip()):
-        place = f"--vary {key}={ends[1]}:{ends[2]}"
-        return _Written([from_python(end.strip(), place) for end in (ends[1], ends[2])], True, ends[3])
+        low, high, steps = ends.groups()
+        place = f"--vary {key}={low}:{high}"
+        return _Written([from_python(end.strip(), place) for end in (low, high)], is_range=True, steps=steps)
     else:
         problems: list[str] = []
         listed = typed("values", f"[{values}]", f"--vary {key}={values[:60]}", problems).value["values"].value
@@ -88,8 +97,10 @@ def _written(key: str, values: str | Iterable[Any]) -> _Written:
 
 
 def _axis(scenario: Scenario, key: str, written: Mapping[str, _Written]) -> Axis:
+    """Return the axis of one key, with its values as the scenario reads them."""
+
     def resolved(node: Node) -> Any:
-        """A value as the scenario reads it: 20K is 20000. A mapping stays as it was given, as JSON."""
+        """Return a value as the scenario reads it: 20K is 20000. A mapping stays as it was given, as JSON."""
         layer = at_dotted_key(key, node)
         try:
             loaded = load(scenario, [layer])
@@ -99,14 +110,16 @@ def _axis(scenario: Scenario, key: str, written: Mapping[str, _Written]) -> Axis
             return JsonText(json.dumps(node.bare()))
         return value_of(loaded, key, node.value)
 
-    others = [at_dotted_key(name, each.nodes[0]) for name, each in written.items() if name != key]
+    others = [at_dotted_key(name, values.nodes[0]) for name, values in written.items() if name != key]
     if written[key].is_range:
         return _range(key, written[key], resolved)
     return Axis(key, tuple(dict.fromkeys(map(resolved, written[key].nodes))))
 
 
 def _range(key: str, written: _Written, resolved: Callable[[Node], Any]) -> Axis:
-    place, ends, count = written.nodes[0].place, list(map(resolved, written.nodes)), written.steps
+    """Return the axis of `LOW:HIGH`, or the listed values of `LOW:HIGH:COUNT`."""
+    place, count = written.nodes[0].place, written.steps
+    ends = [resolved(node) for node in written.nodes]
     suffix = "%" if all(str(end).endswith("%") for end in ends) else ""
     if not suffix and not all(type(end) in (int, float) for end in ends):
         raise InputError(f"{place}: a range needs two numbers of one kind; list other values as a,b,c")

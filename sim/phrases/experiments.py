@@ -76,9 +76,9 @@ def ways(failures: Iterable[Failure]) -> str:
     return ", ".join(dict.fromkeys(LABELS[failure.check] for failure in failures))
 
 
-def lacks_a_figure(found: Mapping[str, Estimate], names: Iterable[str]) -> bool:
+def lacks_a_figure(metrics: Mapping[str, Estimate], names: Iterable[str]) -> bool:
     """Say whether any of some metrics has no figure, for another reason than a missing price."""
-    return any(found[name].mean is None and ALL_METRICS[name].unit != "usd" for name in names)
+    return any(metrics[name].mean is None and ALL_METRICS[name].unit != "usd" for name in names)
 
 
 def marked(name: str, failures: Sequence[Failure]) -> str:

@@ -21,18 +21,24 @@ if TYPE_CHECKING:
 
 def describe(scenario: Scenario, varied: Container[str] = ()) -> str:
     """Return a page's title: the scenario's name, window, runs and seed. Keys in `varied` are left out."""
-    turns = "a trace" if scenario.workload.trace else text.plural(round(scenario.turns.average()), "turn")
-    if not (scenario.workload.trace or scenario.turns.is_constant):
-        turns = f"about {turns}"
-    runs = f"{text.plural(scenario.runs, 'simulated session')} of {turns}"
-    parts = {
-        "window": f"{text.tokens(scenario.window)} window",
-        "turns" if "turns" in varied else "runs": runs,
-        "seed": f"seed {scenario.seed}",
-    }
-    if scenario.policy_function:
-        parts["policy_function"] = f"policy function {scenario.policy_function.name}"
-    return " · ".join([scenario.name.replace("\n", " "), *(parts[key] for key in parts if key not in varied)])
+    parts = [scenario.name.replace("\n", " ")]
+    if "window" not in varied:
+        parts.append(f"{text.tokens(scenario.window)} window")
+    if "runs" not in varied and "turns" not in varied:
+        parts.append(f"{text.plural(scenario.runs, 'simulated session')} of {_length(scenario)}")
+    if "seed" not in varied:
+        parts.append(f"seed {scenario.seed}")
+    if scenario.policy_function and "policy_function" not in varied:
+        parts.append(f"policy function {scenario.policy_function.name}")
+    return " · ".join(parts)
+
+
+def _length(scenario: Scenario) -> str:
+    """Say how long a scenario's sessions are."""
+    if scenario.workload.trace:
+        return "a trace"
+    turns = text.plural(round(scenario.turns.average()), "turn")
+    return turns if scenario.turns.is_constant else f"about {turns}"
 
 
 def describe_lines(scenario: Scenario) -> str:
@@ -47,16 +53,19 @@ def describe_lines(scenario: Scenario) -> str:
             compacts += (
                 f" (between turns, at {text.tokens(level_in(scenario.window, trigger.between_turns))})"
             )
-    warns, blocks = (
-        None if line is None else f"{verb} at {text.tokens(line)}"
-        for verb, line in (("warns", lines.warning), ("blocks new requests", derived.blocks_at(scenario)))
-    )
-    return f"As the context fills, the harness {text.listed([*filter(None, (warns, compacts, blocks))])}."
+    steps = []
+    if lines.warning is not None:
+        steps.append(f"warns at {text.tokens(lines.warning)}")
+    steps.append(compacts)
+    blocks_at = derived.blocks_at(scenario)
+    if blocks_at is not None:
+        steps.append(f"blocks new requests at {text.tokens(blocks_at)}")
+    return f"As the context fills, the harness {text.listed(steps)}."
 
 
 def describe_settings(setup: "Setup") -> list[str]:
     """Say what each of the user's settings does."""
-    return [f"{each.setting}: {each.does}." for each in setup.effects if each.setting]
+    return [f"{effect.setting}: {effect.does}." for effect in setup.effects if effect.setting]
 
 
 def describe_preset(scenario: Scenario) -> list[str]:
@@ -82,9 +91,11 @@ def describe_causes(causes: "Causes", where: str = "") -> list[str]:
             alike = [stall for stall in stalls if stall.message == message]
             share, turn = sum(stall.share for stall in alike), int(alike[0].median_turn) + 1
             said.append(f"{opening}{text.percent(share)} of {who} stall near turn {turn}: {message}.")
-    return said or [
-        "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
-    ]
+    if not said:
+        return [
+            "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
+        ]
+    return said
 
 
 def headline(answer: str, failures: Iterable["Failure"]) -> str:
@@ -122,15 +133,19 @@ def describe_prices(scenario: Scenario) -> str:
     billing, model, day = derived.billing(scenario), scenario.model, scenario.priced_on
     if not billing.is_priced:
         return billing.note() or ""
-    listed = f"list prices for {billing.assumed or model} on {day}"
-    said = "Dollars are " + ("at the scenario's prices" if billing.has_own_rates else listed)
+    if billing.has_own_rates:
+        said = "Dollars are at the scenario's prices"
+    else:
+        said = f"Dollars are list prices for {billing.assumed or model} on {day}"
     fast = premium(model, day, "fast") if billing.given.fast else None
     if fast and fast != 1:
         said += f", times {fast:.3g} for fast mode"
     if billing.given.multiplier not in (None, 1):
         said += f", times a multiplier of {billing.given.multiplier:g}"
-    no_fast = f"No fast mode is known for {model} on that day, so it adds nothing." if fast == 1 else None
-    return " ".join(filter(None, (f"{said}.", no_fast, *notes(derived.billings(scenario)))))
+    sentences = [f"{said}."]
+    if fast == 1:
+        sentences.append(f"No fast mode is known for {model} on that day, so it adds nothing.")
+    return " ".join([*sentences, *notes(derived.billings(scenario))])
 
 
 def describe_varied_prices(space: "Space") -> str:
@@ -149,5 +164,6 @@ def change(difference: "Estimate", unit: str) -> str:
         return "–"
     if difference.mean == 0 and difference.low == difference.high:
         return "same"
+    sign = "+" if difference.mean > 0 else ""
     interval = f" ({text.span(difference.low, difference.high, unit)})" if difference.low is not None else ""
-    return f"{'+' if difference.mean > 0 else ''}{text.amount(difference.mean, unit)}{interval}"
+    return f"{sign}{text.amount(difference.mean, unit)}{interval}"

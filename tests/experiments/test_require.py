@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim.experiments.close_calls import runs_to_tell
-from sim.experiments.requirements import limits_of
+from sim.experiments.requirements import read_limits
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
@@ -68,7 +68,7 @@ def test_a_rate_that_was_never_seen_needs_the_runs_that_it_names():
     ("limit", "runs"), [("cost_usd<=11", 800), ("cost_usd<=9.5", 800), ("cost_usd<=10.00001", None)]
 )
 def test_halving_an_interval_takes_four_times_the_runs_and_a_margin_doubles_that(limit, runs):
-    assert runs_to_tell(*limits_of(limit), Estimate(10, 9, 12), 100) == runs
+    assert runs_to_tell(*read_limits(limit), Estimate(10, 9, 12), 100) == runs
 
 
 def test_what_cannot_be_measured_does_not_pass():

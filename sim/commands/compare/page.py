@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sim import text
 from sim.commands.compare.comparison import Comparison, Side
 from sim.experiments.subject import ALL_METRICS, SESSIONS, TEAMS
-from sim.experiments.unmeasured import cure, how_often
+from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.experiments import (
@@ -91,7 +91,7 @@ def _notes(comparison: Comparison, shown: Sequence[str]) -> list[str]:
         notes.append(f"The {what} differ, so the sessions share only their random numbers.")
     if unknown := [side for side in sides if lacks_a_figure(side.metrics, shown)]:
         worst = min(unknown, key=lambda side: how_often(side.metrics))
-        why = cure(worst.scenario, worst.metrics)
+        why = why_unmeasured(worst.scenario, worst.metrics)
         notes.append(f"A dash means that there is no figure. With {worst.scenario.name}, {why}.")
     for side in sides:
         if any(work.share(side.metrics, check) for check in work.LIMITS):

@@ -9,7 +9,7 @@ from sim.commands.run import page as pages
 from sim.commands.run import requests
 from sim.commands.run.verdicts import judge
 from sim.commands.run.verdicts_page import with_verdicts
-from sim.experiments.requirements import Limit, check_priced, limits_of
+from sim.experiments.requirements import Limit, check_priced, read_limits
 from sim.files import PathLike
 from sim.page.export import Columns, check_table, columns_of, frame_of, write_table
 from sim.page.parts import Page
@@ -150,7 +150,7 @@ def run(
         (0.0, True)
     """
     loaded = load(scenario, giving(policy))
-    limits = limits_of(require)
+    limits = read_limits(require)
     check_priced(limits, derived.billings(loaded))
     compute = Compute(engine, jobs, scheduler, progress).able_to_run(loaded)
     (simulation,) = simulate([loaded], compute)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from sim import text
-from sim.experiments.unmeasured import cure
+from sim.experiments.unmeasured import why_unmeasured
 from sim.mechanisms.registry import LAYER_METRICS, OTHER_METRICS
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.runs import (
@@ -158,7 +158,9 @@ def notes(run: Simulation, doubtful: Sequence[str]) -> list[str]:
     if run.formula.cadence.first_compaction_turns:
         said.append(_about_the_formula(run))
     if run.never_compacted < 1 and run.metrics["cycle_turns"].mean is None:
-        said.append(f"A dash means that there is no figure, because {cure(run.scenario, run.metrics)}.")
+        said.append(
+            f"A dash means that there is no figure, because {why_unmeasured(run.scenario, run.metrics)}."
+        )
     return [*said, " ".join([*describe_preset(run.scenario), describe_prices(run.scenario)])]
 
 

@@ -25,11 +25,14 @@ class Verdict(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """Return its part of the document that `--json` prints."""
+        widened = self.estimate.widened()
         return {
             "limit": str(self.limit),
             "metric": self.limit.metric,
             "verdict": self.finding,
-            **dict(zip(("mean", "low", "high"), self.estimate.widened(), strict=False)),
+            "mean": widened.mean,
+            "low": widened.low,
+            "high": widened.high,
             "needs_more_runs": self.estimate.needs_more_runs,
             "runs_needed": self.runs_needed,
         }
@@ -40,7 +43,7 @@ def judge(limit: Limit, run: Simulation, failures: Sequence[Failure]) -> Verdict
     estimate = run.metrics[limit.metric]
     if run.cell.is_certain:
         estimate = exact(estimate)
-    if None in estimate[:3]:
+    if None in (estimate.mean, estimate.low, estimate.high):
         return Verdict(limit, estimate, "unmeasured")
     holds = limit.holds(estimate.widened())
     if holds and failures and limit.metric not in MEASURES_OF_FAILURE:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sim import text
 from sim.commands.run.verdicts import Verdict
 from sim.experiments.subject import ALL_METRICS
-from sim.experiments.unmeasured import cure
+from sim.experiments.unmeasured import why_unmeasured
 from sim.page.parts import Page
 from sim.phrases.close_calls import how_to_tell
 from sim.phrases.experiments import quoted
@@ -50,7 +50,7 @@ def sentence(verdict: Verdict, run: Simulation) -> str:
     unit = ALL_METRICS[limit.metric].unit
     said = f"The limit {limit} {FINDINGS[verdict.finding]}"
     if mean is None:
-        return f"{said}: {quoted(limit.metric)} has no figure, because {cure(run.scenario, run.metrics)}."
+        return f"{said}: {quoted(limit.metric)} has no figure, because {why_unmeasured(run.scenario, run.metrics)}."
     said += f": {quoted(limit.metric)} has a mean of {text.amount(mean, unit)}"
     if verdict.finding == "unmeasured":
         return f"{said}, but there is too little data for an interval. Raise --runs."

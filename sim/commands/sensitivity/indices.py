@@ -13,7 +13,7 @@ from sim.commands.sensitivity.sobol import Index, design, sobol_indices
 from sim.errors import InputError
 from sim.experiments.space import Point, Space
 from sim.experiments.subject import ALL_METRICS, SESSIONS
-from sim.experiments.unmeasured import cure, how_often
+from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.results import long_form, metrics
 from sim.results.checks import work
 from sim.results.checks.failure import Failure, as_keys
@@ -133,7 +133,7 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
     subject = space.subject
     cells = subject.cells_of(space.scenarios(distinct))
     outcomes, undone, cadences = {}, {}, {}
-    # A mean over compactions may have a figure only by the luck of a few runs, so its cure must serve every point.
+    # A mean over compactions may have a figure only by the luck of a few runs, so the advice must serve every point.
     is_over_compactions = subject is SESSIONS and ALL_METRICS[metric].of_states is None
     for index, runs in subject.run_cells(cells, compute):
         point = distinct[index]
@@ -175,6 +175,6 @@ def _cannot_be_measured(
         where = ", ".join(f"{key}={value}" for key, value in space.named(named).items())
     return InputError(
         f"--metric {metric}: cannot be measured at {where}, "
-        f"because {cure(space.scenarios([worst])[0], cadences[worst], space.keys)}. "
+        f"because {why_unmeasured(space.scenarios([worst])[0], cadences[worst], space.keys)}. "
         "--metric compactions can always be measured"
     )

@@ -7,7 +7,7 @@ from sim import text
 from sim.commands.sweep.sweep import Sweep
 from sim.experiments.space import Point
 from sim.experiments.subject import ALL_METRICS
-from sim.experiments.unmeasured import cure, how_often
+from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table
 from sim.page.values import assignments, shown
@@ -85,7 +85,7 @@ def _why_a_dash(sweep: Sweep, names: Sequence[str]) -> list[str]:
     # A setting at which sessions stall has a note of its own, so prefer another.
     sound = [point for point in unknown if not sweep.failures_at[point]]
     worst = min(sound or unknown, key=lambda point: how_often(cells[point]))
-    why = cure(sweep.space.scenarios([worst])[0], cells[worst], sweep.space.keys)
+    why = why_unmeasured(sweep.space.scenarios([worst])[0], cells[worst], sweep.space.keys)
     return [f"A dash means that there is no figure. At {_where(sweep, [worst])}, {why}."]
 
 

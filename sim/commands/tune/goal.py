@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from sim.errors import InputError
-from sim.experiments.requirements import Limit, limits_of
+from sim.experiments.requirements import Limit, read_limits
 from sim.experiments.subject import SESSIONS, Subject
 from sim.results.checks import work
 
@@ -27,7 +27,9 @@ class Goal(NamedTuple):
     def allowed(self) -> set[str]:
         """The checks that the user has lifted, or replaced with a limit of their own."""
         own = work.allowed_by({self.metric, *(limit.metric for limit in self.limits)})
-        return own | {work.DISCARDS} if self.allows_discards else own
+        if self.allows_discards:
+            return own | {work.DISCARDS}
+        return own
 
 
 def goal_of(
@@ -39,14 +41,16 @@ def goal_of(
     if minimize is not None and maximize is not None:
         problems.append("give --minimize or --maximize, not both; put the other in --require")
     for flag, name in (("--minimize", minimize), ("--maximize", maximize)):
+        if name is None:
+            continue
         try:
-            metric = metric if name is None else subject.metric_named(name, flag)
+            metric = subject.metric_named(name, flag)
         except InputError as error:
             problems += error.problems
     try:
-        limits = limits_of(require, subject)
+        limits = read_limits(require, subject)
     except InputError as error:
         problems += error.problems
     if problems:
         raise InputError(*problems)
-    return Goal(metric, maximize is not None, limits, subject)
+    return Goal(metric, maximize=maximize is not None, limits=limits, subject=subject)

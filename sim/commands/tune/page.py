@@ -8,7 +8,7 @@ from sim.commands.tune.tuning import Tuning
 from sim.experiments.close_calls import runs_to_tell
 from sim.experiments.requirements import Limit
 from sim.experiments.subject import ALL_METRICS, SESSIONS
-from sim.experiments.unmeasured import cure, how_often
+from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table, Verbatim
 from sim.page.scenario_text import lines_to_paste
@@ -66,7 +66,7 @@ def answer(tuning: Tuning) -> str:
         return headline("No setting can be chosen.", tuning.failures)
     if tuning.binding:
         return " ".join(failure.cause for failure in tuning.failures)
-    why = _cure(tuning, max(tuning.search.sound(), key=lambda trial: how_often(trial.summary())))
+    why = _why_no_figure(tuning, max(tuning.search.sound(), key=lambda trial: how_often(trial.summary())))
     return f"No setting can be chosen: {quoted(tuning.goal.metric)} has no figure, because {why}."
 
 
@@ -81,7 +81,7 @@ def _discards(tuning: Tuning, best: Trial) -> list[str]:
 def _winner(tuning: Tuning, best: Trial) -> str:
     """Name the best setting, and say what it gains over the current one."""
     goal, subject = tuning.goal, tuning.subject
-    unit, difference = ALL_METRICS[goal.metric].unit, tuning.changes[goal.metric]
+    unit, difference = ALL_METRICS[goal.metric].unit, tuning.differences[goal.metric]
     new, old = (text.amount(trial.estimate(goal.metric).mean, unit) for trial in (best, tuning.baseline))
     which = "The best setting that meets your limits" if goal.limits else "The best setting"
     said = f"{which} is {assignments(tuning.space.named(best.point))}"
@@ -107,7 +107,7 @@ def _winner(tuning: Tuning, best: Trial) -> str:
 
 def _is_worse(tuning: Tuning) -> bool:
     """Say whether the current setting, which may lie outside the values tried, qualifies and beats the winner."""
-    difference = tuning.changes[tuning.goal.metric]
+    difference = tuning.differences[tuning.goal.metric]
     if not tuning.baseline_qualifies or not is_clear(difference):
         return False
     is_lower = (difference.mean or 0) < 0
@@ -151,7 +151,7 @@ def _check(tuning: Tuning, best: Trial) -> list[PageItem]:
         if unmet := [str(limit) for limit in goal.limits if baseline.holds(limit) is verdict]:
             blocks.append(f"The current setting {said} {' or '.join(unmet)}.")
     if unknown := [trial for trial in (baseline, best) if lacks_a_figure(trial.summary(), names)]:
-        why = _cure(tuning, min(unknown, key=lambda trial: how_often(trial.summary())))
+        why = _why_no_figure(tuning, min(unknown, key=lambda trial: how_often(trial.summary())))
         blocks.append(f"A dash means that there is no figure, because {why}.")
     if tuning.discards_more:
         rows_to_see = text.listed([quoted(name) for name in tuning.discards_more])
@@ -167,15 +167,15 @@ def _beside_the_current(tuning: Tuning, best: Trial, names: Iterable[str]) -> Ta
         figures = [
             with_interval(tuning.baseline.estimate(name), unit),
             with_interval(best.estimate(name), unit),
-            change_or_chance(tuning.changes[name], unit),
+            change_or_chance(tuning.differences[name], unit),
         ]
         rows.append([heading(name, WIDEST_LABEL), *map(stacked, figures)])
     return Table(("", "current", "best", "difference"), rows)
 
 
-def _cure(tuning: Tuning, trial: Trial) -> str:
+def _why_no_figure(tuning: Tuning, trial: Trial) -> str:
     """Say why a trial has no figure for a metric, and what to change."""
-    return cure(tuning.scenario_of(trial), trial.summary(), tuning.space.keys)
+    return why_unmeasured(tuning.scenario_of(trial), trial.summary(), tuning.space.keys)
 
 
 def _miss(tuning: Tuning, limit: Limit, trial: Trial) -> PageItem:
@@ -183,7 +183,7 @@ def _miss(tuning: Tuning, limit: Limit, trial: Trial) -> PageItem:
     estimate, subject = trial.estimate(limit.metric), tuning.subject
     where = assignments(tuning.space.named(trial.point))
     if estimate.mean is None:
-        return f"{capital(quoted(limit.metric))} has no figure at {where}, because {_cure(tuning, trial)}."
+        return f"{capital(quoted(limit.metric))} has no figure at {where}, because {_why_no_figure(tuning, trial)}."
     if trial is tuning.nearest_unsound:
         advice = f"To accept that, give a limit of your own with --require '{limit.metric}<=X'."
     elif trial.holds(limit) is None:

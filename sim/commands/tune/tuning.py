@@ -74,7 +74,7 @@ class Tuning:
         return metrics.spent(self.space.billings)
 
     @cached_property
-    def changes(self) -> dict[str, Estimate]:
+    def differences(self) -> dict[str, Estimate]:
         """The winner's estimate of every metric less the baseline's, on fresh sessions.
 
         Empty with no winner.
@@ -91,7 +91,7 @@ class Tuning:
         """The measures of memory by which the winner clearly throws away more than the baseline."""
         names = []
         for name, worse in DISCARDING.items():
-            difference = self.changes.get(name)
+            difference = self.differences.get(name)
             if difference is not None and is_clear(difference) and worse * (difference.mean or 0) > 0:
                 names.append(name)
         return names
@@ -133,7 +133,7 @@ class Tuning:
             return True
         name = self.goal.metric
         is_current = trial.point == self.baseline.point
-        if is_current and (is_clear(self.changes[name]) or not self.baseline_qualifies):
+        if is_current and (is_clear(self.differences[name]) or not self.baseline_qualifies):
             return False
         difference = self.subject.difference(name, trial.common, self.winner.common)
         return trial in self.qualifying and not is_clear(difference)
@@ -271,7 +271,7 @@ class Tuning:
             **as_keys(self.failures),
             "best": entry(self.best) if self.best else None,
             "baseline": entry(self.baseline),
-            "differences": metrics.as_plain(self.changes),
+            "differences": metrics.as_plain(self.differences),
             "as_good": self.as_good,
             "discards_more": self.discards_more,
             "binding": [{"limit": str(limit), "nearest": entry(trial)} for limit, trial in self.binding],
