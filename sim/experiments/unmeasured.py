@@ -8,7 +8,7 @@ from sim.results.statistics import Estimate
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
 
-# Assumed, and chosen by trying both pieces of advice on three bundled scenarios at many windows, lengths and numbers of runs.
+# Assumed, and chosen by trying the advice on three bundled scenarios at many windows, lengths and numbers of runs.
 LONG_ENOUGH = 2
 """Sessions with this many compactions are long enough, so that more of them give a figure."""
 ENOUGH_RUNS = 400

@@ -66,10 +66,12 @@ def read_base(layers: list[Node], name: str, problems: list[str]) -> Base | None
         for part in PARTS
         if part in entries
     }
-    return Base(constant(sum(parts.values())), tuple(parts.items())) if len(problems) == before else None
+    if len(problems) > before:
+        return None
+    return Base(constant(sum(parts.values())), tuple(parts.items()))
 
 
 def _names_parts(layer: Node) -> bool:
-    return isinstance(layer.value, dict) and not layer.value.keys() & {
-        item.name for item in fields(Distribution)
-    }
+    """Say whether a layer gives the base as parts, rather than as a number or a distribution."""
+    of_a_distribution = {item.name for item in fields(Distribution)}
+    return isinstance(layer.value, dict) and of_a_distribution.isdisjoint(layer.value)

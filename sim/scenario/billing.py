@@ -27,6 +27,7 @@ class Billing(NamedTuple):
 
     @property
     def _is_listed(self) -> bool:
+        """Whether the price table has the model, or a predecessor of it."""
         return prices.priced_name(self.model) is not None
 
     @property
@@ -49,6 +50,7 @@ class Billing(NamedTuple):
         return self._standard(day, ttl).times(premium * (given.multiplier or 1))
 
     def _standard(self, day: str, ttl: float | None) -> Tariff:
+        """Give the rates on a day at the standard speed: those that the user gave, over the listed ones."""
         given, listed = self.given, prices.list_price(self.model, day, ttl)
         if not self.is_priced:
             return listed
@@ -66,8 +68,6 @@ class Billing(NamedTuple):
 
         `giving` is how the user would give a price. `shown` replaces the model's name where that must not be
         shown.
-
-        It is called by the name `shown`, if its own may not be.
         """
         model, assumed = shown or self.model[:80], self.assumed
         if not self.is_priced:
@@ -88,12 +88,12 @@ class Billing(NamedTuple):
 
 def notes(billings: Iterable[Billing]) -> list[str]:
     """Say which of these prices are assumed or missing, each once."""
-    return list(dict.fromkeys(filter(None, (each.note() for each in billings))))
+    return list(dict.fromkeys(filter(None, (billing.note() for billing in billings))))
 
 
 def caveats(billings: list[Billing]) -> dict[str, Any]:
     """Return the JSON keys that say which of these prices are assumed or missing."""
     return {
-        "assumed_prices": {each.model: each.assumed for each in billings if each.assumed},
+        "assumed_prices": {billing.model: billing.assumed for billing in billings if billing.assumed},
         "price_notes": notes(billings),
     }

@@ -26,4 +26,5 @@ def first_comment(path: Path) -> str:
 
 @cache
 def _by_name(folder: Path) -> dict[str, Path]:
+    """Return a folder's YAML files by name, in order."""
     return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=lambda path: path.stem)}

@@ -60,7 +60,8 @@ class Distribution:
     @property
     def shares(self) -> list[float]:
         """The probability of each listed value or component. They are equal unless weights were given."""
-        weights = self.weights or [1.0] * len(self.values or self.components or ())
+        choices = self.values or self.components or ()
+        weights = self.weights or [1.0 for _ in choices]
         total = sum(weights)
         return [weight / total for weight in weights]
 
@@ -98,6 +99,7 @@ class Distribution:
         return [(self.bounded(value), weight / total) for value, weight in points]
 
     def _weighted_values(self) -> Iterator[tuple[float, float]]:
+        """Yield values before the bounds apply, each with a weight in proportion to its probability."""
         mean = self.unbounded_mean
         if self.is_constant:
             yield mean, 1.0
@@ -126,10 +128,11 @@ class Distribution:
         given = {item.name: getattr(self, item.name) for item in fields(self)}
         written = {name: plain(value) for name, value in given.items() if value is not None}
         if self.components:
-            written["components"] = [
-                {"weight": weight, **(part if isinstance(part, dict) else {"mean": part})}
-                for weight, part in zip(written.pop("weights"), written["components"], strict=True)
-            ]
+            components = []
+            for weight, part in zip(written.pop("weights"), written["components"], strict=True):
+                keys = part if isinstance(part, dict) else {"mean": part}
+                components.append({"weight": weight, **keys})
+            written["components"] = components
         return written
 
 
@@ -139,6 +142,7 @@ def constant(value: float) -> Distribution:
 
 
 def _midpoints(low: float, high: float, steps: int = _GRID) -> Iterator[float]:
+    """Yield the middle of each of so many equal steps from `low` to `high`."""
     return (low + (high - low) * (step + 0.5) / steps for step in range(steps))
 
 
@@ -148,10 +152,10 @@ def quantity(unit: units.Parser[float]) -> Kind:
     def kind(layers: list[Node], name: str, problems: list[str]) -> Distribution | None:
         before = len(problems)
         if isinstance(layers[-1].value, dict):
-            found = _read(_merge(layers), layers[-1], unit, name, problems)
+            distribution = _read(_merge(layers), layers[-1], unit, name, problems)
         else:
-            found = constant(last(unit)(layers, name, problems))
-        return found if len(problems) == before else None
+            distribution = constant(last(unit)(layers, name, problems))
+        return distribution if len(problems) == before else None
 
     return kind
 
@@ -161,7 +165,10 @@ TIME = quantity(units.seconds)
 
 
 def _merge(layers: list[Node]) -> dict[str, Node]:
-    """A distribution written whole replaces the one below it; a part of one, such as its mean, changes it."""
+    """Merge the layers of a distribution into one set of keys.
+
+    A distribution written whole replaces the one below it; a part of one, such as its mean, changes it.
+    """
     entries: dict[str, Node] = {}
     for layer in layers:
         if not isinstance(layer.value, dict):
@@ -180,6 +187,7 @@ def _merge(layers: list[Node]) -> dict[str, Node]:
 def _read(
     entries: dict[str, Node], top: Node, unit: units.Parser[float], name: str, problems: list[str]
 ) -> Distribution | None:
+    """Read a distribution from its merged keys, adding any mistakes to `problems`."""
     before = len(problems)
     kinds: dict[str, Kind] = {
         "dist": last(units.one_of(*FAMILIES)),
@@ -195,52 +203,52 @@ def _read(
     }
     if len(problems) > before:
         return None
-    if "dist" not in given:
-        given = (
-            {"dist": "constant", **given}
-            if given.keys() == {"mean"}
-            else {"dist": "lognormal", "cv": 0.0, **given}
-        )
+    if given.keys() == {"mean"}:
+        given["dist"] = "constant"
+    elif "dist" not in given:
+        given = {"dist": "lognormal", "cv": 0.0, **given}
     family = given["dist"]
     takes = (*FAMILIES[family], "min", "max")
     for key in [key for key in given if key not in ("dist", *takes)]:
         complain(problems, entries[key], dotted(name, key), f"dist: {family} takes only {', '.join(takes)}")
     if "components" in given:
         given["weights"], given["components"] = zip(*given["components"], strict=True)
-    found = Distribution(**given)
-    if message := _what_is_missing(found):
+    distribution = Distribution(**given)
+    if message := _what_is_missing(distribution):
         complain(problems, top, name, message)
-    return found
+    return distribution
 
 
 def _component(unit: units.Parser[float]) -> Kind:
+    """Return a reader for one component of a mixture, which gives its weight and its distribution."""
+
     def kind(layers: list[Node], name: str, problems: list[str]) -> tuple[float, Distribution | None]:
-        weight = layers[-1].get("weight")
-        return (
-            last(units.weight)([weight], dotted(name, "weight"), problems) if weight else 1.0,
-            quantity(unit)([layers[-1].without("weight")], name, problems),
-        )
+        weight = 1.0
+        if written := layers[-1].get("weight"):
+            weight = last(units.weight)([written], dotted(name, "weight"), problems)
+        return weight, quantity(unit)([layers[-1].without("weight")], name, problems)
 
     return kind
 
 
-def _what_is_missing(found: Distribution) -> str | None:
-    if "mean" in FAMILIES[found.dist] and (found.mean is None) == (found.median is None):
+def _what_is_missing(distribution: Distribution) -> str | None:
+    """Say what a distribution lacks or has wrong, or return None if it can be drawn from."""
+    if "mean" in FAMILIES[distribution.dist] and (distribution.mean is None) == (distribution.median is None):
         return "needs a mean (or, if lognormal, a median), such as {mean: 20K, cv: 0.5}"
-    if "cv" in FAMILIES[found.dist] and found.cv is None:
-        return f"dist: {found.dist} needs a cv, such as cv: 0.5"
-    if found.dist == "uniform" and (found.min is None or found.max is None):
+    if "cv" in FAMILIES[distribution.dist] and distribution.cv is None:
+        return f"dist: {distribution.dist} needs a cv, such as cv: 0.5"
+    if distribution.dist == "uniform" and (distribution.min is None or distribution.max is None):
         return "dist: uniform needs min and max"
-    if found.dist == "empirical" and not found.values:
+    if distribution.dist == "empirical" and not distribution.values:
         return "dist: empirical needs values, such as values: [1K, 2K, 8K]"
-    if found.dist == "mixture" and not found.components:
+    if distribution.dist == "mixture" and not distribution.components:
         return "dist: mixture needs components, such as components: [{weight: 9, mean: 1K, cv: 1}, ...]"
-    if found.values and found.weights and len(found.values) != len(found.weights):
+    if distribution.values and distribution.weights and len(distribution.values) != len(distribution.weights):
         return "needs as many weights as values"
-    if found.weights and not any(found.weights):
+    if distribution.weights and not any(distribution.weights):
         return "needs a weight above 0"
-    if found.min is not None and found.max is not None and found.min > found.max:
+    if distribution.min is not None and distribution.max is not None and distribution.min > distribution.max:
         return "min is above max"
-    if found.cv and found.cv < 1e-6:
+    if distribution.cv and distribution.cv < 1e-6:
         return "cv is too small to draw; write 0 for a constant"
     return None

@@ -10,10 +10,11 @@ def fence_problems(text: str, name: str, first_line: int = 1) -> list[str]:
 
     Ask only of text that could not be read, since a long string may rightly hold a fence.
     """
-    if not (found := _FENCE.search(text)):
+    fence = _FENCE.search(text)
+    if fence is None:
         return []
-    line = first_line + text.count("\n", 0, found.start())
+    line = first_line + text.count("\n", 0, fence.start())
     return [
-        f"{name}:{line}: {found[1]} is a Markdown code fence, which was copied with the text; "
+        f"{name}:{line}: {fence[1]} is a Markdown code fence, which was copied with the text; "
         "keep only the lines between the fences"
     ]

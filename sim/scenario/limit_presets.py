@@ -39,11 +39,14 @@ class LimitPreset:
 
     def keys_for(self, model: str) -> dict[str, Any]:
         """Return the preset's keys for a model. An alias such as `opus` stands for the newest of its family."""
-        model = (model in ALIASES and stand_in(model)) or model
+        if model in ALIASES:
+            model = stand_in(model) or model
         name, keys = model.replace(".", "-"), dict(self.keys)
         for key, values in self.by_model.items():
-            if found := [value for value, parts in values.items() if any(part in name for part in parts)]:
-                keys[key] = found[0]
+            for value, parts in values.items():
+                if any(part in name for part in parts):
+                    keys[key] = value
+                    break
         return keys
 
     def as_yaml(self, name: str) -> str:
@@ -53,37 +56,42 @@ class LimitPreset:
         lines += [f"  # {key}: give your own quota of tokens a minute, such as 2M" for key in self.needs]
         for key, value in self.keys.items():
             others = self.by_model.get(key, {})
-            lines.append(f"  # {key}: {str(value).lower()}" + (", except that it is" if others else ""))
-            for index, (each, parts) in enumerate(others.items()):
-                lines.append(
-                    f"  #   {'or else ' * bool(index)}{each} if the model's name has {' or '.join(parts)}"
-                )
+            but = ", except that it is" if others else ""
+            lines.append(f"  # {key}: {str(value).lower()}{but}")
+            for index, (exception, parts) in enumerate(others.items()):
+                opening = "or else " if index else ""
+                lines.append(f"  #   {opening}{exception} if the model's name has {' or '.join(parts)}")
         return "\n".join(lines) + "\n"
 
 
-def _tier(name: str, newest: int, requests: int, input: int, output: int, cap: int) -> LimitPreset:
+def _tier(name: str, *, newest: int, requests: int, input: int, output: int, cap: int) -> LimitPreset:
+    """Return one of Anthropic's tiers. `newest` is the requests a minute of its newest models."""
     return LimitPreset(
-        f"Anthropic's {name} tier. Cache reads do not count as input.",
-        "doc",
-        "platform.claude.com/docs/en/api/rate-limits",
-        "2026-12-26",
-        {"requests": requests, "input": input, "output": output, "monthly_cap": cap},
-        {"requests": {newest: ("opus-5-5", "sonnet-5-5", "haiku-5-5")}},
+        about=f"Anthropic's {name} tier. Cache reads do not count as input.",
+        mark="doc",
+        source="platform.claude.com/docs/en/api/rate-limits",
+        checked="2026-12-26",
+        keys={"requests": requests, "input": input, "output": output, "monthly_cap": cap},
+        by_model={"requests": {newest: ("opus-5-5", "sonnet-5-5", "haiku-5-5")}},
     )
 
 
 PRESETS = {
-    "anthropic-start": _tier("Start", 4_000, 1_000, 2_000_000, 400_000, 500),
-    "anthropic-build": _tier("Build", 10_000, 5_000, 5_000_000, 1_000_000, 1_000),
-    "anthropic-scale": _tier("Scale", 13_000, 10_000, 10_000_000, 2_000_000, 200_000),
+    "anthropic-start": _tier("Start", newest=4_000, requests=1_000, input=2_000_000, output=400_000, cap=500),
+    "anthropic-build": _tier(
+        "Build", newest=10_000, requests=5_000, input=5_000_000, output=1_000_000, cap=1_000
+    ),
+    "anthropic-scale": _tier(
+        "Scale", newest=13_000, requests=10_000, input=10_000_000, output=2_000_000, cap=200_000
+    ),
     "bedrock": LimitPreset(
-        "Amazon Bedrock. A call reserves its max_tokens until it ends, and output weighs more than input.",
-        "told",
-        "docs.aws.amazon.com/bedrock/latest/userguide/quotas-token-burndown.html",
-        "2026-12-26",
-        {"reserves": "until_done", "output_weight": 1},
+        about="Amazon Bedrock. A call reserves its max_tokens until it ends, and output weighs more than input.",
+        mark="told",
+        source="docs.aws.amazon.com/bedrock/latest/userguide/quotas-token-burndown.html",
+        checked="2026-12-26",
+        keys={"reserves": "until_done", "output_weight": 1},
         # 10 is assumed for Sonnet 5.5, Haiku 5.5 and Fable 5, which the source does not list.
-        {
+        by_model={
             "output_weight": {
                 15: ("opus-4-8",),
                 10: ("opus-5", "sonnet-5", "haiku-5", "fable-5", "gpt-5-6"),
@@ -93,11 +101,11 @@ PRESETS = {
         needs=("input",),
     ),
     "openai": LimitPreset(
-        "OpenAI. Cached tokens count, and a call takes the larger of its input and its max_tokens.",
-        "told",
-        "developers.openai.com/api/docs/guides/rate-limits",
-        "2026-12-26",
-        {"reserves": "at_least", "counts_reads": True},
+        about="OpenAI. Cached tokens count, and a call takes the larger of its input and its max_tokens.",
+        mark="told",
+        source="developers.openai.com/api/docs/guides/rate-limits",
+        checked="2026-12-26",
+        keys={"reserves": "at_least", "counts_reads": True},
         needs=("input",),
     ),
 }

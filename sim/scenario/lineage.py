@@ -29,15 +29,21 @@ def predecessors(name: str) -> Iterator[str]:
     >>> list(predecessors("gpt-5.1-mini"))[:3]
     ['gpt-5.1-mini', 'gpt-5.1-mini-preview', 'gpt-5-mini']
     """
-    found = _NAME.fullmatch(f"claude-{ALIASES[name]}-9-9" if name in ALIASES else name)
-    if found is None:
+    if name in ALIASES:
+        name = f"claude-{ALIASES[name]}-9-9"  # later than any real version
+    parsed = _NAME.fullmatch(name)
+    if parsed is None:
         return
-    family, rest = found["family"], _RELEASE.sub("", found["rest"] or "")
+    family, rest = parsed["family"], _RELEASE.sub("", parsed["rest"] or "")
     # After Claude's version comes only a date or a cloud's mark. Elsewhere it may be a size, with its own price.
-    point, endings = ("-", (rest, "")) if "claude" in family else (".", (rest, f"{rest}-preview"))
-    newest, its_minor = _version(found)
+    if "claude" in family:
+        point, endings = "-", (rest, "")
+    else:
+        point, endings = ".", (rest, f"{rest}-preview")
+    newest, its_minor = _version(parsed)
     for major in range(newest, 0, -1):
-        for minor in range(its_minor if major == newest else 9, -1, -1):
+        last_minor = its_minor if major == newest else 9
+        for minor in range(last_minor, -1, -1):
             version = f"{major}{point}{minor}" if minor else f"{major}"
             yield from (f"{family}{version}{ending}" for ending in dict.fromkeys(endings))
 
@@ -53,12 +59,14 @@ def token_ratio(model: str, against: str) -> float:
 
 
 def _tokens_counted(name: str) -> float | None:
+    """Return the tokens that a model counts for each one of Claude's old tokenizer, or None if it is no Claude."""
     if "claude" not in name and name not in ALIASES:
         return None
-    found = _NAME.fullmatch(name)
-    is_new = name in ALIASES or (found is not None and _version(found) >= NEW_TOKENIZER_FROM)
+    parsed = _NAME.fullmatch(name)
+    is_new = name in ALIASES or (parsed is not None and _version(parsed) >= NEW_TOKENIZER_FROM)
     return NEW_TOKENIZER_COUNTS if is_new else 1.0
 
 
-def _version(found: re.Match[str]) -> tuple[int, int]:
-    return int(found["major"]), int(found["minor"] or 0)
+def _version(parsed: re.Match[str]) -> tuple[int, int]:
+    """Return the major and the minor version in a parsed name."""
+    return int(parsed["major"]), int(parsed["minor"] or 0)

@@ -19,6 +19,7 @@ from sim.scenario import limits
 from sim.scenario.fence import fence_problems
 
 NO_COMMAS = "write numbers with no comma, such as 20000, 20K or 1.5K"
+_TOO_LARGE = f"over the limit of {limits.SCENARIO_VALUES:,} values (aliases expanded) or {limits.SCENARIO_DEPTH} levels"
 _MAYBE_ONE = re.compile(r"\$?\d{1,3},\d[\d.]* ?[a-z%]*", re.IGNORECASE)
 _SURELY_ONE = re.compile(r".*,0\d.*|(?:[1-9],\d\d?|[1-9]\d,5) ?[a-z%]+", re.IGNORECASE)
 """Such as 200,000 and 1,5K, but not 100,200 or 0,5K, which are common as two values."""
@@ -50,7 +51,9 @@ class Node:
         """Return the value as ordinary lists, dicts and scalars, with no nodes in it."""
         if isinstance(self.value, dict):
             return {key: item.bare() for key, item in self.value.items()}
-        return [item.bare() for item in self.value] if isinstance(self.value, list) else self.value
+        if isinstance(self.value, list):
+            return [item.bare() for item in self.value]
+        return self.value
 
     def without(self, *keys: str) -> "Node":
         """Return a copy of a mapping that lacks these keys. Any other node is returned as it is."""
@@ -65,83 +68,101 @@ def parse_yaml(text: str, name: str, folder: Path, problems: list[str], *, numbe
     Mistakes that leave the rest readable go to `problems`; others are raised.
     """
 
-    def place(mark: Any) -> str:
-        return f"{name}:{mark.line + 1}" if numbered and mark else name
-
-    values = 0
-
-    def convert(raw: Any, where: str, depth: int) -> Node:
-        nonlocal values
-        values += 1
-        if values > limits.SCENARIO_VALUES or depth > limits.SCENARIO_DEPTH:
-            raise InputError(f"{where}: {too_large}")
-        if raw.id == "scalar":
-            is_null = raw.value and str(raw.tag).endswith(":null")
-            return Node(None if is_null else _whole(raw.value), where, folder)
-        if raw.id == "sequence":
-            if number := _split_in_list(raw.value):
-                problems.append(
-                    f"{where}: inside [...] a comma separates values, so {number[:40]} would be two. "
-                    f"For one, {NO_COMMAS}; for two, put a space after each comma"
-                )
-            return Node(
-                [convert(item, place(item.start_mark), depth + 1) for item in raw.value], where, folder
-            )
-        entries: dict[str, Node] = {}
-        merged: dict[str, Node] = {}
-        for raw_key, raw_value in raw.value:
-            key = _whole(raw_key.value).strip().lower() if raw_key.id == "scalar" else "?"
-            node = convert(raw_value, place(raw_key.start_mark), depth + 1)
-            if raw.flow_style and entries and key[:1].isdigit() and node.value == "":
-                problems.append(
-                    f"{node.place}: {next(reversed(entries))}: inside {{...}} a comma separates keys, so the "
-                    f"number ends before ',{raw_key.value[:40]}'; {NO_COMMAS}"
-                )
-                continue
-            sources = node.value if isinstance(node.value, list) else [node]
-            if str(raw_key.tag).endswith(":merge") and all(
-                isinstance(source.value, dict) for source in sources
-            ):
-                for source in sources:
-                    merged = source.value | merged
-                continue
-            if key in entries:
-                problems.append(
-                    f"{node.place}: {key}: duplicate key, first at {entries[key].place}; keep one"
-                )
-            entries[key] = node
-        return Node(merged | entries, where, folder)
-
-    too_large = (
-        f"over the limit of {limits.SCENARIO_VALUES:,} values (aliases expanded) "
-        f"or {limits.SCENARIO_DEPTH} levels"
-    )
+    converter = _Converter(name, folder, problems, numbered)
     try:
         root = YAML(typ="safe", pure=True).compose(_plain_spaces(text))
     except MarkedYAMLError as error:
         hint = "; indent with spaces, not tabs" if "\\t" in str(error.problem) else ""
         cause = ", ".join(part for part in (error.context, error.problem) if part)
-        invalid = f"{place(error.problem_mark)}: not valid YAML: {cause}{hint}"
+        invalid = f"{converter.place(error.problem_mark)}: not valid YAML: {cause}{hint}"
         raise InputError(*fence_problems(text, name) or [invalid]) from None
     except (YAMLError, AssertionError, OverflowError, ValueError) as error:  # a bad directive or escape
         raise InputError(f"{name}: not valid YAML: {str(error).splitlines()[0]}") from None
     except RecursionError:
-        raise InputError(f"{name}: {too_large}") from None
-    return Node("", name, folder) if root is None else convert(root, place(root.start_mark), 0)
+        raise InputError(f"{name}: {_TOO_LARGE}") from None
+    if root is None:
+        return Node("", name, folder)
+    return converter.convert(root, converter.place(root.start_mark), depth=0)
+
+
+@dataclass
+class _Converter:
+    """Turns what the YAML parser composed of one text into nodes, adding mistakes to `problems`."""
+
+    name: str
+    folder: Path
+    problems: list[str]
+    numbered: bool
+    values: int = 0
+    """How many it has converted. Aliases can make them far more than the text holds."""
+
+    def place(self, mark: Any) -> str:
+        """Return where one of the parser's marks points, as an error gives it."""
+        return f"{self.name}:{mark.line + 1}" if self.numbered and mark else self.name
+
+    def convert(self, raw: Any, place: str, depth: int) -> Node:
+        """Return the node for a scalar, a list or a mapping."""
+        self.values += 1
+        if self.values > limits.SCENARIO_VALUES or depth > limits.SCENARIO_DEPTH:
+            raise InputError(f"{place}: {_TOO_LARGE}")
+        if raw.id == "scalar":
+            is_null = raw.value and str(raw.tag).endswith(":null")
+            return Node(None if is_null else _whole(raw.value), place, self.folder)
+        if raw.id == "sequence":
+            return Node(self._items(raw, place, depth), place, self.folder)
+        return Node(self._entries(raw, depth), place, self.folder)
+
+    def _items(self, raw: Any, place: str, depth: int) -> list[Node]:
+        """Convert the items of a list."""
+        if number := _split_in_list(raw.value):
+            self.problems.append(
+                f"{place}: inside [...] a comma separates values, so {number[:40]} would be two. "
+                f"For one, {NO_COMMAS}; for two, put a space after each comma"
+            )
+        return [self.convert(item, self.place(item.start_mark), depth + 1) for item in raw.value]
+
+    def _entries(self, raw: Any, depth: int) -> dict[str, Node]:
+        """Convert the entries of a mapping. Its own override those that it merges in with `<<`."""
+        entries: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        for raw_key, raw_value in raw.value:
+            key = _whole(raw_key.value).strip().lower() if raw_key.id == "scalar" else "?"
+            node = self.convert(raw_value, self.place(raw_key.start_mark), depth + 1)
+            if raw.flow_style and entries and key[:1].isdigit() and node.value == "":
+                self.problems.append(
+                    f"{node.place}: {next(reversed(entries))}: inside {{...}} a comma separates keys, so the "
+                    f"number ends before ',{raw_key.value[:40]}'; {NO_COMMAS}"
+                )
+                continue
+            sources = node.value if isinstance(node.value, list) else [node]
+            is_merge = str(raw_key.tag).endswith(":merge")
+            if is_merge and all(isinstance(source.value, dict) for source in sources):
+                for source in sources:
+                    merged = source.value | merged
+                continue
+            if key in entries:
+                self.problems.append(
+                    f"{node.place}: {key}: duplicate key, first at {entries[key].place}; keep one"
+                )
+            entries[key] = node
+        return merged | entries
 
 
 def _whole(text: str) -> str:
-    """JSON escapes a character such as an emoji in two halves, which YAML's parser does not join."""
+    """Join the halves in which JSON escapes a character such as an emoji, as YAML's parser does not."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _plain_spaces(text: str) -> str:
-    """Pasted text has no-break spaces, and tabs after keys. A tab that indents stays, as its width is unknown."""
+    """Turn the no-break spaces and the tabs of pasted text into spaces.
+
+    A tab that indents stays, as its width is unknown.
+    """
     return re.sub(r"(?<=\S)[ \t]+", lambda run: run[0].replace("\t", " "), text.replace("\xa0", " "))
 
 
 def _split_in_list(items: list[Any]) -> str | None:
-    """The first number that YAML seems to have cut in two at its comma, as in [1,500, 2,500] or [1,5K].
+    """Return the first number that YAML seems to have cut in two at its comma, as in [1,500, 2,500] or [1,5K].
 
     A comma with no space after it is suspect if others have one, or if the halves make little sense apart.
     """
@@ -152,11 +173,12 @@ def _split_in_list(items: list[Any]) -> str | None:
 
 
 def _rejoined(before: Any, after: Any) -> str | None:
-    """Two neighbours as they were typed, if they could be one number with a comma in it."""
-    if before.id == after.id == "scalar" and after.start_mark.index - before.end_mark.index == 1:
-        whole = f"{before.value},{after.value}"
-        return whole if not (before.style or after.style) and _MAYBE_ONE.fullmatch(whole) else None
-    return None
+    """Return two neighbours as they were typed, if they could be one number with a comma in it."""
+    are_bare_scalars = before.id == after.id == "scalar" and not before.style and not after.style
+    if not are_bare_scalars or after.start_mark.index - before.end_mark.index != 1:
+        return None
+    whole = f"{before.value},{after.value}"
+    return whole if _MAYBE_ONE.fullmatch(whole) else None
 
 
 def from_python(value: object, place: str) -> Node:

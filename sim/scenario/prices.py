@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sim.accounts import without_account
@@ -41,7 +42,9 @@ class Tariff(NamedTuple):
 
     def rates_at(self, tokens_in: float) -> Rates:
         """Return the rates for a request with this many tokens of input."""
-        return self.long if self.long_above is not None and tokens_in > self.long_above else self.rates
+        if self.long_above is not None and tokens_in > self.long_above:
+            return self.long
+        return self.rates
 
     def times(self, factor: float) -> "Tariff":
         """Return this tariff with every rate multiplied by a factor."""
@@ -74,11 +77,9 @@ REGIONAL = 1.1
 
 # The table leaves out a fast mode that has been withdrawn (doc: Claude Code's fast mode).
 # The last day is Opus 4.7's, and is assumed for 4.6.
-_FIRST_FAST_MODELS, _FIRST_FAST_PREMIUM, _FIRST_FAST_UNTIL = (
-    ("claude-opus-4-6", "claude-opus-4-7"),
-    6.0,
-    "2026-07-24",
-)
+_FIRST_FAST_MODELS = ("claude-opus-4-6", "claude-opus-4-7")
+_FIRST_FAST_PREMIUM = 6.0
+_FIRST_FAST_UNTIL = "2026-07-24"
 
 
 def model_name(value: object) -> str:
@@ -123,9 +124,10 @@ def at_provider(model: str, provider: str) -> str:
 
 def stand_in(model: str) -> str | None:
     """Name the model whose prices are assumed for this one. It is None if it has its own, or none at all."""
-    if model == DEFAULT_MODEL or find_model(model) or not (entry := _priced_entry(model)):
+    if model == DEFAULT_MODEL or find_model(model):
         return None
-    return str(entry.id)
+    entry = _priced_entry(model)
+    return str(entry.id) if entry else None
 
 
 def likely_meant(model: str) -> str | None:
@@ -139,7 +141,11 @@ def likely_meant(model: str) -> str | None:
 
 @cache
 def _priced_entry(model: str) -> Any:
-    return find_model(model) or next(filter(None, map(find_model, predecessors(model))), None)
+    """Return the price table's entry for a model, or else for its nearest predecessor, or None."""
+    for name in chain([model], predecessors(model)):
+        if entry := find_model(name):
+            return entry
+    return None
 
 
 @cache
@@ -148,10 +154,14 @@ def find_model(name: str) -> Any:
     # The table has Bedrock's and Vertex's ids, each at that cloud's price, but finds them only if told the cloud.
     if bedrock := re.search(r"(?:^|/)((?:[a-z-]+\.)?anthropic\.claude-[^/]+)$", name):
         return _entry(f"aws/{bedrock[1]}")
-    return _entry(name) or (_entry(f"google/{name}") if re.fullmatch(r"claude-[\w.-]+@\w+", name) else None)
+    entry = _entry(name)
+    if entry is None and re.fullmatch(r"claude-[\w.-]+@\w+", name):
+        return _entry(f"google/{name}")
+    return entry
 
 
 def _entry(name: str) -> Any:
+    """Ask the price table for exactly this `model` or `provider/model`. Return None if it has none."""
     from genai_prices.data_snapshot import get_snapshot
 
     provider, slash, model = name.partition("/")
@@ -168,18 +178,24 @@ def list_price(model: str, day: str, ttl: float | None) -> Tariff:
     if model == DEFAULT_MODEL and day >= _DEFAULT_SINCE:
         rates = _DEFAULT_RATES._replace(cache_write=_DEFAULT_HOUR_WRITE) if hour else _DEFAULT_RATES
         return Tariff(rates, None, rates)
-    return look_up(model, day, hour) if _priced_entry(model) else Tariff(NO_RATES, None, NO_RATES)
+    if _priced_entry(model):
+        return look_up(model, day, hour)
+    return Tariff(NO_RATES, None, NO_RATES)
 
 
 def premium(model: str, day: str, tier: str) -> float:
     """Give the multiple of its standard prices that a model costs in one of `TIERS`; 1 if it has no such tier."""
-    if tier == "standard" or not (entry := _priced_entry(model)):
+    if tier == "standard":
+        return 1.0
+    entry = _priced_entry(model)
+    if not entry:
         return 1.0
     if tier == "fast" and entry.id in _FIRST_FAST_MODELS and day <= _FIRST_FAST_UNTIL:
         return _FIRST_FAST_PREMIUM
     # The table dates a tier from when it began to list it. Before that, the latest ratio is assumed.
     for when in (day, datetime.date.max.isoformat()):
-        usual, served = (look_up(model, when, False, each).rates.input for each in ("standard", tier))
+        usual = look_up(model, when, hour=False).rates.input
+        served = look_up(model, when, hour=False, tier=tier).rates.input
         if usual and served != usual:
             return served / usual
     return 1.0
@@ -195,10 +211,16 @@ def look_up(model: str, day: str, hour: bool, tier: str = "standard") -> Tariff:
     entry = _priced_entry(model).get_prices(noon, TIERS[tier])
 
     def first_of(*keys: str) -> Any:
-        return next((price for key in keys if (price := getattr(entry, key)) is not None), 0)
+        for key in keys:
+            price = getattr(entry, key)
+            if price is not None:
+                return price
+        return 0
 
     # A provider with no price for writing or reading bills those tokens as plain input.
-    writes = ("cache_write_1h_mtok",) * hour + ("cache_write_mtok", "input_mtok")
+    writes = ["cache_write_mtok", "input_mtok"]
+    if hour:
+        writes.insert(0, "cache_write_1h_mtok")
     prices = (
         first_of("input_mtok"),
         first_of(*writes),

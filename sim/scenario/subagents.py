@@ -9,6 +9,11 @@ from sim.scenario.fields import key, scalar
 from sim.scenario.prices import model_name
 
 
+def _read_ttl(value: object) -> float | str:
+    """Read a cache's lifetime. Off stays "off", since None would mean the parent's."""
+    return "off" if units.is_off(value) else units.seconds(value)
+
+
 @dataclass(frozen=True)
 class Subagents:
     """How often the main thread delegates, and what each subagent does. A key that is None follows the parent."""
@@ -22,9 +27,7 @@ class Subagents:
     fork: bool = scalar(units.switch)
     model: str | None = scalar(model_name, optional=True)
     window: int | None = scalar(units.positive(units.tokens), optional=True)
-    ttl: float | str | None = scalar(
-        lambda value: "off" if units.is_off(value) else units.seconds(value), optional=True
-    )
+    ttl: float | str | None = scalar(_read_ttl, optional=True)
 
     def conflicts(self) -> Iterator[tuple[str, str]]:
         """Yield each key that cannot go with the others, and why."""

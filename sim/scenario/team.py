@@ -62,6 +62,7 @@ class Team:
 
 
 def _limit(read: units.Parser[float]) -> Any:
+    """Declare a key that holds a limit: a positive amount, or `OFF`."""
     checked = units.or_off(units.positive(read))
     return scalar(lambda value: checked(value) or OFF, optional=True)
 

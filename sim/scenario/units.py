@@ -16,18 +16,23 @@ _NUMBER = re.compile(r"([+-]?(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d[\d_]*)?(?:\.\d*)?(
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"\d+,\d+ ?[a-zA-Z%]*")
 _SIZES = {"": 1, "k": 1e3, "m": 1e6}
-_TIMES = {"": 1, "ms": 1e-3} | {
-    name: length
-    for word, length in {"second": 1, "minute": 60, "hour": 3600, "day": 86_400}.items()
-    for name in (word[0], word[:3], word, f"{word}s")
+_TIMES = {
+    "": 1,
+    "ms": 1e-3,
+    **dict.fromkeys(("s", "sec", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hou", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
 }
 
 
 def _shown(value: object) -> str:
+    """Quote a value for an error, cut short if it is long."""
     return "nothing" if value is None or value == "" else repr(str(value)[:40])
 
 
 def _number(value: object, suffixes: Mapping[str, float], example: str, most: float) -> float:
+    """Read a number from 0 to `most`, times what its suffix stands for. An error says to write `example`."""
     match = _NUMBER.fullmatch(" ".join(str(value).lower().split()))
     try:
         if match is None:
@@ -95,7 +100,8 @@ def money(value: object, example: str = "dollars, such as 40") -> float:
 
 def budget(value: object) -> float:
     """Read a large sum of dollars, such as 5000, $5,000 or $200K."""
-    if _DOTTED_THOUSANDS.fullmatch(amount := text(value).removeprefix("$")):
+    amount = text(value).removeprefix("$")
+    if _DOTTED_THOUSANDS.fullmatch(amount):
         raise ValueError(f"{_shown(value)} is ambiguous; for thousands write {amount.replace('.', '')}")
     return _number(amount, _SIZES, "dollars, such as 5000 or $200K", 1_000_000_000)
 
@@ -110,10 +116,10 @@ def count(least: int = 0, most: int = limits.COUNT) -> Parser[int]:
 
     def read(value: object) -> int:
         example = f"a whole number of at least {least}"
-        found = _number(value, _SIZES, example, most)
-        if found < least or not found.is_integer() or _DOTTED_THOUSANDS.fullmatch(str(value)):
+        amount = _number(value, _SIZES, example, most)
+        if amount < least or not amount.is_integer() or _DOTTED_THOUSANDS.fullmatch(str(value)):
             raise ValueError(f"expected {example}, not {_shown(value)}")
-        return int(found)
+        return int(amount)
 
     return read
 
@@ -198,10 +204,10 @@ def positive(read: Parser[float]) -> Parser[float]:
     """Return a parser like `read` that refuses 0."""
 
     def read_positive(value: object) -> float:
-        found = read(value)
-        if found == 0:
+        amount = read(value)
+        if amount == 0:
             raise ValueError("must be more than 0")
-        return found
+        return amount
 
     return read_positive
 

@@ -12,12 +12,10 @@ def unit_of(key: str) -> str:
     """Return how a scenario key's numbers are shown: as "seconds" or as a plain "number"."""
     if key.startswith("params."):  # their names are the user's, and they would read 5m as five million
         return "number"
-    *_, name = (part for part in key.split(".") if part not in ("components", "mean", "median", "min", "max"))
-    return (
-        "seconds"
-        if name.endswith(("ttl", "keep_alive", "idle", "duration", "_time", "after", "start"))
-        else "number"
-    )
+    names = [part for part in key.split(".") if part not in ("components", "mean", "median", "min", "max")]
+    if names[-1].endswith(("ttl", "keep_alive", "idle", "duration", "_time", "after", "start")):
+        return "seconds"
+    return "number"
 
 
 def shown(key: str, value: Any) -> str:
@@ -27,17 +25,40 @@ def shown(key: str, value: Any) -> str:
     ('200K', '13.25K', '1h', 'off')
     """
     if isinstance(value, str) and value.startswith("{"):
-        # A mapping, which is held as JSON. Only plain words can do without their quotes.
-        return _STRING.sub(lambda found: found[1] if _WORD.fullmatch(found[1]) else found[0], value)
-    if type(value) not in (int, float):
-        return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    if key == "seed":
+        return _STRING.sub(_unquoted, value)  # a mapping, which is held as JSON
+    if value is None:
+        return "unset"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if type(value) not in (int, float) or key == "seed":
         return str(value)
     if unit_of(key) == "seconds":
-        size, suffix = (3600, "h") if value % 3600 == 0 else (60, "m") if value % 60 == 0 else (1, "s")
-        return f"{value / size:.10g}{suffix}" if value else "0s"
-    size, suffix = (10**6, "M") if value >= 1e6 else (1000, "K") if value >= 1e3 else (1, "")
-    return f"{value / size:.10g}{suffix}"
+        return _duration(value)
+    return _size(value)
+
+
+def _unquoted(string: re.Match[str]) -> str:
+    """Return a JSON string without its quotes if it is a plain word, and otherwise as it is."""
+    quoted, inside = string.group(0, 1)
+    return inside if _WORD.fullmatch(inside) else quoted
+
+
+def _duration(seconds: float) -> str:
+    """Format a duration in the largest unit of which it is a whole number."""
+    if seconds == 0:
+        return "0s"
+    for length, suffix in ((3600, "h"), (60, "m")):
+        if seconds % length == 0:
+            return f"{seconds / length:.10g}{suffix}"
+    return f"{seconds:.10g}s"
+
+
+def _size(number: float) -> str:
+    """Format a number in millions or thousands, if it has any."""
+    for size, suffix in ((1_000_000, "M"), (1000, "K")):
+        if number >= size:
+            return f"{number / size:.10g}{suffix}"
+    return f"{number:.10g}"
 
 
 def assignments(values: Mapping[str, Any]) -> str:

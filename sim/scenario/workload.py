@@ -86,10 +86,10 @@ def read_trace_path(layers: list[Node], name: str, problems: list[str]) -> str |
             raise ValueError(f"{path}: {why}; give a CSV file's path, relative to the scenario")
         return str(path.resolve())
 
-    found: str | None = last(find)(layers, name, problems)
-    if found:
-        note_input(found)
-    return found
+    trace: str | None = last(find)(layers, name, problems)
+    if trace:
+        note_input(trace)
+    return trace
 
 
 @dataclass(frozen=True)
@@ -110,18 +110,19 @@ class Opening:
 
         The extra has halved after `rounds`.
         """
-        return 1 + ((1 if self.scale is None else self.scale) - 1) / (1 + place / (self.rounds or 1))
+        extra = 0 if self.scale is None else self.scale - 1
+        return 1 + extra / (1 + place / (self.rounds or 1))
 
 
 def read_taper(value: object) -> float:
     """Read the key `workload.taper`. At its least, all sessions add the same, however many turns they have."""
-    found = units.number(MOST_TAPER)(value)
-    if found < LEAST_TAPER:
+    taper = units.number(MOST_TAPER)(value)
+    if taper < LEAST_TAPER:
         raise ValueError(
             f"expected a ratio from {LEAST_TAPER} to {MOST_TAPER}, such as 0.85 for turns that are 15% smaller "
             "in a session with twice as many"
         )
-    return found
+    return taper
 
 
 @dataclass(frozen=True)
@@ -147,9 +148,8 @@ class Workload:
 
     def round_tokens(self) -> float:
         """Return the mean size of a round that calls a tool: the response and the tool's result."""
-        return self.response.average() + sum(
-            share * tool.result.average() for share, tool in self.tools.shares()
-        )
+        result = sum(share * tool.result.average() for share, tool in self.tools.shares())
+        return self.response.average() + result
 
     def shortest_turn(self) -> float:
         """Return the mean size of a turn with no tool call: the prompt and one response."""
@@ -157,6 +157,5 @@ class Workload:
 
     def requests_a_turn(self) -> float:
         """Estimate how many requests a turn makes on average, from the mean sizes."""
-        return 1 + max(0.0, self.tokens_per_turn.average() - self.shortest_turn()) / max(
-            1.0, self.round_tokens()
-        )
+        in_rounds = max(0.0, self.tokens_per_turn.average() - self.shortest_turn())
+        return 1 + in_rounds / max(1.0, self.round_tokens())

@@ -13,7 +13,7 @@ _WITH_MARK = {
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that the first telling cell shows, if any does."""
+    """Return the decimal mark that the first telling cell shows, if any does."""
     for cell in cells:
         if not cell.isdigit():
             marks = [mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(_SPACES.sub("", cell))]
@@ -23,12 +23,16 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def thousands_mark(whole_numbers: Iterable[str]) -> str | None:
-    """In a column of whole numbers, 3.250 can only be thousands."""
-    return next((cell[-4] for cell in whole_numbers if _EITHER.fullmatch(cell) and cell[-3:] != "000"), None)
+    """Return the mark that groups thousands, if a cell shows it. Among whole numbers, 3.250 can only be 3250."""
+    for cell in whole_numbers:
+        if _EITHER.fullmatch(cell) and not cell.endswith("000"):
+            return cell[-4]
+    return None
 
 
 def read_number(cell: str, mark: str | None) -> float:
-    """
+    """Read a cell as a number, given the file's decimal mark or None if that is not known.
+
     >>> read_number("1,234.5", "."), read_number("1.234,5", ","), read_number("1 234", None)
     (1234.5, 1234.5, 1234.0)
     """
@@ -40,4 +44,6 @@ def read_number(cell: str, mark: str | None) -> float:
     if not _WITH_MARK[mark or "."].fullmatch(text):
         note = " (this file's decimal mark is a comma)" if mark == "," else ""
         raise ValueError(f"expected a number{note}, not {cell[:40]!r}")
-    return float(text.replace(".", "").replace(",", ".") if mark == "," else text.replace(",", ""))
+    if mark == ",":
+        return float(text.replace(".", "").replace(",", "."))
+    return float(text.replace(",", ""))

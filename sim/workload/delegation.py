@@ -51,7 +51,15 @@ class Delegating:
         planned["after_request"] = after_request.repeat(self.fan_out)
         planned["group"] = np.arange(len(session)).repeat(self.fan_out)
         table = RequestTable._make(map(np.concatenate, zip(main.table, work.table, strict=True)))
-        return Sessions(table, main.starts, main.ends, counts.cumsum() - counts, counts.cumsum(), planned)
+        last = counts.cumsum()
+        return Sessions(
+            table,
+            starts=main.starts,
+            ends=main.ends,
+            first_subagents=last - counts,
+            last_subagents=last,
+            subagents=planned,
+        )
 
     def _groups(self, streams: Streams, main: Sessions) -> tuple[Ints, Ints]:
         """Return each group's session, and how many of that session's requests are answered when it starts.
@@ -62,7 +70,9 @@ class Delegating:
         first, last = firsts.searchsorted(main.starts), firsts.searchsorted(main.ends)
         turns = last - first
         session = np.arange(len(turns)).repeat(turns)
-        rows = firsts[np.arange(len(session)) + (last - turns.cumsum())[session]] - main.starts[session]
+        # Sessions that repeat a trace share their rows, so each turn is found from where its own session ends.
+        turn = np.arange(len(session)) + (last - turns.cumsum())[session]
+        rows = firsts[turn] - main.starts[session]
         whole, chance = divmod(self.per_turn, 1)
         groups = int(whole) + (streams.luck("subagents/groups", len(session)) < chance)
         return session.repeat(groups), rows.repeat(groups) + 1

@@ -52,15 +52,24 @@ class Generator:
     def is_certain(self) -> bool:
         """Whether every session is the same."""
         tools = [tool for share, tool in self.workload.tools.shares() if share]
-        quantities = [each for each in vars(self.workload).values() if isinstance(each, Distribution)]
-        if self.workload.opening and self.workload.opening.first_turn:
-            quantities.append(self.workload.opening.first_turn)
-        return len(tools) == 1 and all(
-            each.is_constant for each in (self.turns, self.answer or self.turns, tools[0].result, *quantities)
-        )
+        if len(tools) != 1:
+            return False
+        quantities = [value for value in vars(self.workload).values() if isinstance(value, Distribution)]
+        quantities += [self.turns, tools[0].result]
+        if self.answer:
+            quantities.append(self.answer)
+        if self._first_turn:
+            quantities.append(self._first_turn)
+        return all(quantity.is_constant for quantity in quantities)
+
+    @property
+    def _first_turn(self) -> Distribution | None:
+        """The size of a session's first turn, if it is unlike the others."""
+        return self.workload.opening.first_turn if self.workload.opening else None
 
     @cached_property
     def _round_tokens(self) -> float:
+        """The mean size of a round that calls a tool."""
         return self.workload.round_tokens()
 
     @cached_property
@@ -68,8 +77,11 @@ class Generator:
         """The mean of `pace` over the turns that `tokens_per_turn` sizes, which keeps that key's mean as given."""
         values, shares = np.array(self.turns.points()).T
         lengths = np.rint(values).clip(1, limits.TURNS)
-        sized = shares * (lengths - bool(self.workload.opening and self.workload.opening.first_turn))
-        return float(np.average(pace(lengths, self.workload.taper), weights=sized)) if sized.any() else 1.0
+        sized_turns = lengths - 1 if self._first_turn else lengths
+        sized = shares * sized_turns
+        if not sized.any():
+            return 1.0
+        return float(np.average(pace(lengths, self.workload.taper), weights=sized))
 
     def sessions(self, streams: Streams, count: int) -> Sessions:
         """Return the first `count` sessions of a block, drawn together: NumPy is quick only on long arrays."""
@@ -77,18 +89,14 @@ class Generator:
 
     def with_turns(self, streams: Streams, lengths: Ints) -> Sessions:
         """Return sessions with these numbers of turns."""
-        workload, count = self.workload, len(lengths)
-        first_turns, turns = lengths.cumsum() - lengths, int(lengths.sum())
+        workload, turns = self.workload, int(lengths.sum())
+        first_turns = lengths.cumsum() - lengths
         prompt = streams.tokens("prompt", workload.prompt, turns)
         answer = streams.tokens("answer", self.answer or workload.response, turns)
-        sizes = streams.tokens("tokens_per_turn", workload.tokens_per_turn, turns)
-        if workload.taper:
-            paces = pace(lengths, workload.taper) / self._usual_pace
-            sizes = np.rint(sizes * paces.repeat(lengths)).astype(np.int64)
-        if workload.opening and workload.opening.first_turn:
-            sizes[first_turns] = streams.tokens("first_turn", workload.opening.first_turn, count)
+        sizes = self._turn_sizes(streams, lengths, first_turns, turns)
         rounds, ends = self._fill(streams, sizes - prompt - answer, lengths)
 
+        # A turn has a row for each of its rounds, and then one for its answer.
         used = int(ends[-1])
         rows = used + turns
         last_rows = ends + np.arange(turns)
@@ -120,17 +128,29 @@ class Generator:
         )
         return Sessions.alone(table, starts, stops)
 
+    def _turn_sizes(self, streams: Streams, lengths: Ints, first_turns: Ints, turns: int) -> Ints:
+        """Draw how many tokens each turn should add, in sessions of these lengths."""
+        sizes = streams.tokens("tokens_per_turn", self.workload.tokens_per_turn, turns)
+        if self.workload.taper:
+            paces = pace(lengths, self.workload.taper) / self._usual_pace
+            sizes = np.rint(sizes * paces.repeat(lengths)).astype(np.int64)
+        if self._first_turn:
+            sizes[first_turns] = streams.tokens("first_turn", self._first_turn, len(lengths))
+        return sizes
+
     def _fill(self, streams: Streams, sizes: Ints, lengths: Ints) -> tuple[Rounds, Ints]:
-        """Rounds to fill turns of these sizes, in sessions of so many turns; and the round that ends each turn."""
+        """Return rounds that fill turns of these sizes, in sessions of these lengths, and where each turn ends."""
         # Aiming at running totals carries each turn's miss into the next, so the mean is exact.
         running, stops = sizes.cumsum(), lengths.cumsum()
         running -= np.append(0, running[stops[:-1] - 1]).repeat(lengths)
         totals = [running[start:stop] for start, stop in pairwise([0, *stops.tolist()])]
         mean = int(running[stops - 1].clip(0).sum()) / self._round_tokens
+        # Enough nearly always: four standard deviations over the mean, and a spare round for each session.
         count = int(mean + 4 * mean**0.5) + 8 + len(totals)
         while count <= 2 * limits.REQUESTS_A_SESSION:
             rounds = self._draw_rounds(streams, count)
-            if (ends := _turn_ends(rounds, totals, self.workload.opening)) is not None:
+            ends = _turn_ends(rounds, totals, self.workload.opening)
+            if ends is not None:
                 return _without_spares(rounds, np.concatenate(ends), lengths)
             count *= 2
         raise InputError(
@@ -139,6 +159,7 @@ class Generator:
         )
 
     def _draw_rounds(self, streams: Streams, count: int) -> Rounds:
+        """Draw so many rounds, each with a response, a tool and its result."""
         mix = self.workload.tools
         choice = streams.choose("tool", [share for share, _ in mix.shares()], count)
         result = np.empty(count, np.int64)
@@ -151,14 +172,15 @@ class Generator:
 
 
 def _turn_ends(rounds: Rounds, sessions: list[Ints], opening: Opening | None) -> list[Ints] | None:
-    """Each turn ends at the round nearest to its session's running total. None if the rounds run out.
+    """Return the round at which each turn ends, nearest to its session's running total; None if the rounds run out.
 
     Where a session starts is known only now, so this is also where its first results are scaled.
     """
-    response, _, result = rounds
-    added = np.zeros(len(result) + 1, np.int64)  # by the first n rounds, from n = 0
-    (response + result).cumsum(out=added[1:])
-    scaled = _Scaled(rounds, opening) if opening and opening.scale is not None else None
+    added = np.zeros(len(rounds.result) + 1, np.int64)  # by the first n rounds, from n = 0
+    (rounds.response + rounds.result).cumsum(out=added[1:])
+    scaled = None
+    if opening and opening.scale is not None:
+        scaled = _Scaled(rounds, opening)
     midpoints = _midpoints(added)
     ends, start = [], 0
     for totals in sessions:
@@ -176,7 +198,7 @@ def _turn_ends(rounds: Rounds, sessions: list[Ints], opening: Opening | None) ->
 
 
 def _midpoints(added: Ints) -> Ints:
-    """A total is nearer to round n + 1 than to round n once it is past the midpoint between them."""
+    """Return the midpoints of some running totals. Past one, a total is nearer to the next round."""
     return (added[:-1] + added[1:]) >> 1
 
 
@@ -187,14 +209,15 @@ class _Scaled:
     """
 
     def __init__(self, rounds: Rounds, opening: Opening) -> None:
-        self._response, _, self._result = rounds
+        self._response, self._result = rounds.response, rounds.result
         self._usual = self._result.astype(np.float64)
         self._scales = opening.times_the_usual(np.arange(len(self._usual)))
         self._a_round = max(1.0, float(self._usual.mean() + self._response.mean()))
 
     def nearest(self, start: int, aims: Ints) -> Ints:
         """Begin a session at the round `start`, and return how many rounds come nearest to each of its totals."""
-        left, size = len(self._usual) - start, 32 + int(1.2 * max(0, aims[-1]) / self._a_round)
+        left = len(self._usual) - start
+        size = 32 + int(1.2 * max(0, aims[-1]) / self._a_round)
         while True:
             size = min(size, left)
             part = slice(start, start + size)

@@ -20,9 +20,11 @@ def growth_of(scenario: Scenario, source: "Source | None" = None) -> Growth:
     Its `source` of sessions, if there is one already, spares reading the trace again.
     """
     growth = _of_trace(scenario, source) if scenario.workload.trace else expected_growth(scenario)
-    if not (keys := scenario.subagents):
+    keys = scenario.subagents
+    if not keys:
         return growth
-    reports, chance = keys.fan_out * keys.report.average(), keys.per_turn % 1
+    reports = keys.fan_out * keys.report.average()
+    chance = keys.per_turn % 1  # of one more group in a turn
     variance = chance * (1 - chance) * reports**2 + keys.per_turn * keys.fan_out * keys.report.variance()
     return growth._replace(
         per_turn=growth.per_turn + keys.per_turn * reports, turn_variance=growth.turn_variance + variance
@@ -30,6 +32,7 @@ def growth_of(scenario: Scenario, source: "Source | None" = None) -> Growth:
 
 
 def _of_trace(scenario: Scenario, source: "Source | None") -> Growth:
+    """Measure the growth of a scenario's trace, with results capped as its policy caps them."""
     # Here, as `sim calc` needs NumPy for nothing else.
     from sim.workload.delegation import Delegating
     from sim.workload.recorded import Recorded

@@ -28,6 +28,7 @@ class Streams:
         return Streams(self._seed, f"{self._place}/{name}")
 
     def _stream(self, name: str) -> np.random.Generator:
+        """Return the generator, set to the start of the stream with this name."""
         # Seeding a new generator takes as long as drawing a thousand variates; setting its state does not.
         state = np.frombuffer(blake2b((self._block + name).encode(), digest_size=32).digest(), "<u8")
         self._generator.bit_generator.state = {
@@ -75,6 +76,7 @@ class Streams:
         return values
 
     def _unbounded(self, name: str, quantity: Distribution, count: int) -> Floats:
+        """Draw values of a quantity, before its bounds apply."""
         mean = quantity.unbounded_mean
         if quantity.is_constant:
             return np.full(count, mean, np.float64)
@@ -101,6 +103,7 @@ class Streams:
 
 
 def _whole(values: Floats, most: int) -> Ints:
+    """Round values to whole numbers no larger than `most`. It overwrites them, to save a copy."""
     if values.max(initial=0) > most:
         np.minimum(values, most, out=values)
     return np.rint(values, out=values).astype(np.int64)

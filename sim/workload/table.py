@@ -99,8 +99,13 @@ class Sessions(NamedTuple):
 
     def between(self, start: int, stop: int) -> "Sessions":
         """Return some of the sessions."""
-        starts, ends, firsts, lasts = (bounds[start:stop] for bounds in self[1:5])
-        return Sessions(self.table, starts, ends, firsts, lasts, self.subagents)
+        part = slice(start, stop)
+        return self._replace(
+            starts=self.starts[part],
+            ends=self.ends[part],
+            first_subagents=self.first_subagents[part],
+            last_subagents=self.last_subagents[part],
+        )
 
     def longest(self) -> int:
         """Return the most requests that any main thread makes."""
@@ -140,7 +145,10 @@ def make_table(
     """Return a table whose turns begin at the rows `starts`, with their `numbers` and each request's position."""
     rows = len(wait)
     lengths = np.diff(starts, append=rows)
-    turn = (np.arange(len(starts)) if numbers is None else numbers).repeat(lengths)
+    if numbers is None:
+        numbers = np.arange(len(starts))
+    turn = numbers.repeat(lengths)
+    # A position is the turn, plus the share of its tokens that are in when the request is sent. In place, for speed.
     answer = response + result
     added = answer + prompt
     added.cumsum(out=added)
@@ -151,6 +159,17 @@ def make_table(
     position = added / np.maximum(turn_ends - turn_begins, 1.0).repeat(lengths)
     position += turn
     zeros = np.zeros(rows, np.int64)
-    compact, dropped = (zeros if column is None else column for column in (compact, dropped))
-    work = (wait, prompt, duration, response, tool, result, compact, dropped)
-    return RequestTable(turn, position, *work, setup=zeros, readable=np.full(rows, NEVER))
+    return RequestTable(
+        turn=turn,
+        position=position,
+        wait=wait,
+        prompt=prompt,
+        duration=duration,
+        response=response,
+        tool=tool,
+        result=result,
+        compact=zeros if compact is None else compact,
+        dropped=zeros if dropped is None else dropped,
+        setup=zeros,
+        readable=np.full(rows, NEVER),
+    )

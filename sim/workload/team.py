@@ -37,7 +37,8 @@ def days_of(team: Team, source: Source, seed: int, run: int) -> Iterator[Arrival
             counts = int(whole) + (today.luck("sessions", team.people) < chance)
         else:
             counts = today.counts("sessions", rates * factor)
-        if (requests := counts.sum() * source.mean_requests) > 2 * limits.REQUESTS_A_DAY:
+        requests = counts.sum() * source.mean_requests
+        if requests > 2 * limits.REQUESTS_A_DAY:
             raise InputError(
                 f"team: a busy day drew about {requests:,.0f} requests, over twice the limit of "
                 f"{limits.REQUESTS_A_DAY:,} for a mean day; lower between_days, between_people or people"
@@ -51,5 +52,5 @@ def days_of(team: Team, source: Source, seed: int, run: int) -> Iterator[Arrival
 
 
 def _factors(streams: Streams, name: str, cv: float, count: int) -> Floats:
-    """Factors with a mean of 1. That they are lognormal is assumed."""
+    """Draw factors with a mean of 1. That they are lognormal is assumed."""
     return streams.sample(name, Distribution("lognormal", mean=1, cv=cv), count)

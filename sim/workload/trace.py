@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, filterfalse, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class _Cells:
         self.batches: list[str] = []
 
     def extend(self, cells: Iterable[str]) -> None:
+        """Add a batch of cells."""
         self.batches.append(self.SEPARATOR.join(cells))
 
     def __iter__(self) -> Iterator[str]:
@@ -75,10 +77,14 @@ def read_trace(path: Path) -> RequestTable:
         return units.tokens(read_number(text or "0", mark))
 
     def time(text: str) -> int:
-        return round(1000 * units.seconds(text if text[-1:].isalpha() else read_number(text or "0", mark)))
+        if text[-1:].isalpha():
+            return round(1000 * units.seconds(text))
+        return round(1000 * units.seconds(read_number(text or "0", mark)))
 
     def flag(text: str) -> int:
-        return units.switch(text) if text.isalpha() else units.count(0, 1)(read_number(text or "0", mark))
+        if text.isalpha():
+            return units.switch(text)
+        return units.count(0, 1)(read_number(text or "0", mark))
 
     def kind(text: str) -> int:
         if text.isdigit():  # an unquoted 1,200 has pushed the cells along
@@ -98,15 +104,22 @@ def read_trace(path: Path) -> RequestTable:
         raise InputError(*(f"{path}:{line}: {problem}" for line, problem in sorted(problems)))
 
     tool[(tool == NO_TOOL) & (sizes["result"] > 0)] = TOOLS.index("other")
-    if unknown := [name for name in set(cells["tool"]) if TOOLS[tool_kind(name)] == "other" != name.lower()]:
-        names = ", ".join(repr(name[:40]) for name in sorted(unknown)[:5])
-        warn(f"{path}: results of {names} count as 'other' and are never cleared; the kinds are {TOOLS[1:]}")
+    _warn_of_unknown_tools(path, set(cells["tool"]))
     starts = np.flatnonzero(np.diff(turn, prepend=-1))
     cells.clear()  # to make room for the table
     return make_table(starts, wait=wait, duration=duration, tool=tool, compact=compact, **sizes)
 
 
+def _warn_of_unknown_tools(path: Path, tools: set[str]) -> None:
+    """Warn of tools whose names give no kind, as their results are never cleared."""
+    unknown = [name for name in tools if TOOLS[tool_kind(name)] == "other" and name.lower() != "other"]
+    if unknown:
+        names = ", ".join(repr(name[:40]) for name in sorted(unknown)[:5])
+        warn(f"{path}: results of {names} count as 'other' and are never cleared; the kinds are {TOOLS[1:]}")
+
+
 def format_trace(table: RequestTable) -> str:
+    """Return a session as the CSV text that `read_trace` reads."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(COLUMNS + OPTIONAL)
@@ -117,6 +130,8 @@ def format_trace(table: RequestTable) -> str:
 
 
 def _decimal_mark(cells: dict[str, _Cells], delimiter: str) -> str | None:
+    """Return the decimal mark that a trace's numbers show, or None if they leave it in doubt."""
+
     def cells_of(names: Iterable[str]) -> Iterator[str]:
         return chain.from_iterable(cells.get(name, ()) for name in names)
 
@@ -124,12 +139,13 @@ def _decimal_mark(cells: dict[str, _Cells], delimiter: str) -> str | None:
     if mark := decimal_mark(cells_of(TIMES + SIZES)):
         return mark
     if delimiter == ",":  # which leaves the point as the decimal mark, unless the sizes cast doubt on it
-        return None if any(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) for cell in sizes) else "."
+        is_in_doubt = any(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell) for cell in sizes)
+        return None if is_in_doubt else "."
     return {".": ",", ",": "."}.get(thousands_mark(sizes) or "")
 
 
 def _read_cells(path: Path) -> tuple[Sequence[int], dict[str, _Cells], str]:
-    """The line of each row, the cells of each known column, and the delimiter."""
+    """Return the line of each row, the cells of each known column, and the delimiter."""
     # A StringIO would take four bytes for each character.
     text = io.TextIOWrapper(io.BytesIO(read_text(path, limits.TRACE_BYTES).encode()), "utf-8")
     header_line, delimiter, header = _find_header(path, text)
@@ -164,8 +180,9 @@ def _read_cells(path: Path) -> tuple[Sequence[int], dict[str, _Cells], str]:
                 raise InputError(f"{path}: over the limit of {limits.REQUESTS_A_SESSION:,} requests")
             lines.append(line)
             some_short |= len(row) < len(header)
-            if delimiter == "," and len(row) > needed and re.fullmatch(r"\d{3}", row[needed]):
-                maybe_split = maybe_split or line
+            may_spill = delimiter == "," and len(row) > needed
+            if may_spill and not maybe_split and re.fullmatch(r"\d{3}", row[needed]):
+                maybe_split = line
             if len(batch) == ROWS_A_BATCH:
                 store_batch()
             batch.append(row)
@@ -179,17 +196,31 @@ def _read_cells(path: Path) -> tuple[Sequence[int], dict[str, _Cells], str]:
     return lines, cells, delimiter
 
 
-def _find_header(path: Path, text: Iterable[str]) -> tuple[int, str, list[str]]:
-    """The header is the line, near the top, that names the most columns."""
-    candidates = [
-        (number, delimiter, ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in row])
-        for number, line in enumerate(islice(text, MOST_LINES_ABOVE_HEADER), 1)
-        for delimiter in ",;\t|"
-        for row in csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
-    ]
-    number, delimiter, header = max(
-        candidates, key=lambda c: len(set(c[2]) & set(COLUMNS)), default=(1, ",", [])
+class _Header(NamedTuple):
+    """A line of a file that may be its header, cut at one delimiter."""
+
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def _possible_headers(text: Iterable[str]) -> Iterator[_Header]:
+    """Yield each line near the top, cut at each delimiter, with its cells written as we name columns."""
+    for number, line in enumerate(islice(text, MOST_LINES_ABOVE_HEADER), 1):
+        for delimiter in ",;\t|":
+            for row in csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True):
+                names = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in row]
+                yield _Header(number, delimiter, names)
+
+
+def _find_header(path: Path, text: Iterable[str]) -> _Header:
+    """Return the line near the top that names the most columns, or refuse it if they are not the right ones."""
+    best = max(
+        _possible_headers(text),
+        key=lambda candidate: len(set(candidate.names) & set(COLUMNS)),
+        default=_Header(line=1, delimiter=",", names=[]),
     )
+    number, header = best.line, best.names
     problems = [
         f"the column {name!r} is there twice" for name in COLUMNS + OPTIONAL if header.count(name) > 1
     ]
@@ -204,4 +235,4 @@ def _find_header(path: Path, text: Iterable[str]) -> tuple[int, str, list[str]]:
         raise InputError(*(f"{path}:{number}: {problem}" for problem in problems))
     if unknown:
         warn(f"{path}:{number}: ignored the columns {', '.join(repr(name[:40]) for name in unknown[:5])}")
-    return number, delimiter, header
+    return best
