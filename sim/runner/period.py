@@ -11,8 +11,9 @@ from sim.engines.choice import team_named
 from sim.engines.days import NO_PARENT, Ended, day_of
 from sim.model.events import Note
 from sim.model.limits import BUCKETS, MINUTE, MINUTES_A_DAY, RESERVES, Bucket, Queue
-from sim.model.types import COMPLETED, NEVER, milliseconds
+from sim.model.types import NEVER, milliseconds
 from sim.runner.cell import policies_of
+from sim.runner.metric_table import PERIOD, Served, metrics_of
 from sim.scenario.limit_presets import limits_of
 from sim.scenario.schema import Scenario
 from sim.workload.sampling import Streams
@@ -27,14 +28,44 @@ DAYS_A_MONTH = 21
 MOST_DAYS_OF_QUEUE = 7
 """A queue that has not emptied for so long will not, and no more days are begun."""
 
-TOKENS = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
-WORK = ("sessions", "stalls", "subagents", "subagent_stalls", "added_tokens", "discarded_tokens")
+_METRICS = metrics_of(PERIOD)
+_OF_AGENTS = [metric for metric in _METRICS.values() if metric.of_states]
+_FIRST_TOTALS = (
+    *(
+        "requests",
+        "input_tokens",
+        "cache_write_tokens",
+        "cache_read_tokens",
+        "output_tokens",
+        "sessions",
+        "stalls",
+    ),
+    *(
+        "subagents",
+        "subagent_stalls",
+        "added_tokens",
+        "discarded_tokens",
+        "compactions",
+        "elapsed_s",
+        "cost_usd",
+    ),
+    *(
+        "peak_requests_per_minute",
+        "peak_input_per_minute",
+        "peak_output_per_minute",
+        "calls",
+        "throttled_calls",
+    ),
+    *("never_fit_calls", "throttled_share", "limit_wait_s", "longest_wait_s", "days_played"),
+)
+"""The order of a period's totals, which are the columns of its row. Any others follow."""
 
 
 class Period(NamedTuple):
     """What one team did in one run. Each array of three is for the requests, the input and the output."""
 
     totals: dict[str, float]
+    """Each metric that is read from the agents or from the server."""
     outcome: str
     problems: tuple[str, ...]
     """All of `PERIOD_OUTCOMES` but the first that apply."""
@@ -59,83 +90,108 @@ def run_period(
     notes: list[Note] | None = None,
 ) -> Period:
     """Play a scenario's team. Any `days` stand in for those that would be drawn, and `notes` is given the events."""
-    keys, chance, limits = scenario.team, Chance.of(scenario), limits_of(scenario)
+    keys, chance = scenario.team, Chance.of(scenario)
     assert keys is not None
+    if days is None:
+        days = days_of(keys, source_of(scenario), scenario.seed, run)
     team = team_named(engine)(policies_of(scenario), *_queue_and_buckets(scenario), notes)
-    costs, played = np.zeros((keys.people, keys.days)), 0
-    totals = dict.fromkeys(("requests", *TOKENS, *WORK, "compactions", "elapsed_s"), 0.0)
-    for arrivals in days_of(keys, source_of(scenario), scenario.seed, run) if days is None else days:
+    tally = _Tally(keys.people, keys.days)
+    played = 0
+    for arrivals in days:
         if arrivals:
-            begins, owners = arrivals.begins + played * DAY, arrivals.person * keys.days + played
-            team.add(
-                day_of(
-                    arrivals.sessions, begins, owners, chance, Streams(scenario.seed, f"{run}/day/{played}")
-                )
-            )
+            begins = arrivals.begins + played * DAY
+            owners = arrivals.person * keys.days + played  # their places in the costs by person and day
+            streams = Streams(scenario.seed, f"{run}/day/{played}")
+            team.add(day_of(arrivals.sessions, begins, owners, chance, streams))
         played += 1
-        _add(team.play(played * DAY), totals, costs)
+        tally.add(team.play(played * DAY))
         if on_day:
             on_day()
-        if team.tallies()[0]["longest_queue"] >= MOST_DAYS_OF_QUEUE * DAY:
+        queue, _, _ = team.tallies()
+        if queue["longest_queue"] >= MOST_DAYS_OF_QUEUE * DAY:
             break
-    _add(team.play(NEVER), totals, costs)
+    tally.add(team.play(NEVER))
 
     queue, buckets, limiter = team.tallies()
-    demand, most = np.reshape([limiter.demand, limiter.most_demand], (2, len(BUCKETS), MINUTES_A_DAY))
-    cap_day = _cap_day(costs.sum(axis=0), limits.monthly_cap if limits else None)
-    found = (queue["never_fit_calls"], queue["longest_queue"] >= DAY, cap_day)
-    problems = tuple(name for name, is_found in zip(PERIOD_OUTCOMES[1:], found, strict=True) if is_found)
-    totals |= {
-        "cost_usd": costs.sum(),
-        **{f"peak_{name}_per_minute": peak for name, peak in zip(BUCKETS, most.max(axis=1), strict=True)},
-        **{name: queue[name] for name in ("calls", "throttled_calls", "never_fit_calls")},
-        "throttled_share": queue["throttled_calls"] / max(1, queue["calls"]),
-        "limit_wait_s": queue["wait"] / 1000,
-        "longest_wait_s": queue["longest_wait"] / 1000,
-        "days_played": played,
-    }
+    demand = np.reshape(limiter.demand, (len(BUCKETS), MINUTES_A_DAY))
+    most_demand = np.reshape(limiter.most_demand, demand.shape)
+    cap_day = _cap_day(scenario, daily_costs=tally.costs.sum(axis=0))
+    problems = _problems(queue, cap_day)
     return Period(
-        {name: float(total) for name, total in totals.items()},
-        problems[0] if problems else PERIOD_OUTCOMES[0],
-        problems,
-        cap_day,
-        buckets["largest_call"].copy(),
-        demand / max(1, played),
-        most,
-        buckets["waited_for"].copy(),
-        costs,
+        totals=tally.totals(Served(queue, peaks=most_demand.max(axis=1), days_played=played)),
+        outcome=problems[0] if problems else "holds",
+        problems=problems,
+        cap_day=cap_day,
+        largest_call=buckets["largest_call"].copy(),
+        mean_demand=demand / max(1, played),
+        most_demand=most_demand,
+        waited_for=buckets["waited_for"].copy(),
+        costs=tally.costs,
     )
 
 
+class _Tally:
+    """Adds up the agents of a period as they end, so that their states need not be kept."""
+
+    def __init__(self, people: int, days: int) -> None:
+        self.costs = np.zeros((people, days))
+        self._amounts = {metric.name: 0.0 for metric in _OF_AGENTS}
+
+    def add(self, ended: Ended) -> None:
+        """Count the agents of some sessions that have ended."""
+        np.add.at(self.costs.ravel(), ended.agents["owner"], _METRICS["cost_usd"].amounts(ended.states))
+        is_main = ended.agents["parent"] == NO_PARENT
+        for metric in _OF_AGENTS:
+            amounts = metric.amounts(ended.states)
+            if metric.agents != "all":
+                amounts = amounts[is_main if metric.agents == "main" else ~is_main]
+            if metric.is_largest:
+                self._amounts[metric.name] = max(self._amounts[metric.name], amounts.max(initial=0))
+            else:
+                self._amounts[metric.name] += amounts.sum()
+
+    def totals(self, served: Served) -> dict[str, float]:
+        """Return the amounts of the agents, with the metrics that are read from the server."""
+        of_server = {name: metric.of_server(served) for name, metric in _METRICS.items() if metric.of_server}
+        in_order = dict.fromkeys(_FIRST_TOTALS, 0.0) | self._amounts | of_server
+        return {name: float(total) for name, total in in_order.items()}
+
+
 def _queue_and_buckets(scenario: Scenario) -> tuple[Queue, list[Bucket]]:
-    """Every bucket starts full."""
-    if not (keys := limits_of(scenario)):
+    """Return a scenario's limits as the server keeps them. Every bucket starts full."""
+    keys = limits_of(scenario)
+    if not keys:
         return Queue(), [Bucket() for _ in BUCKETS]
-    rates = [math.ceil(getattr(keys, name) or 0) for name in BUCKETS]
-    sizes = [min(NEVER, rate * max(1, milliseconds(keys.burst))) for rate in rates]
-    queue = Queue(keys.counts_reads, float(keys.output_weight), RESERVES.index(keys.reserves))
-    return queue, [Bucket(rate, size, level=size) for rate, size in zip(rates, sizes, strict=True)]
+    buckets = []
+    for name in BUCKETS:
+        rate = math.ceil(getattr(keys, name) or 0)
+        size = min(NEVER, rate * max(1, milliseconds(keys.burst)))
+        buckets.append(Bucket(rate=rate, size=size, level=size))
+    queue = Queue(
+        counts_reads=keys.counts_reads,
+        output_weight=float(keys.output_weight),
+        reserves=RESERVES.index(keys.reserves),
+    )
+    return queue, buckets
 
 
-def _add(ended: Ended, totals: dict[str, float], costs: Any) -> None:
-    states, is_main = ended.states, ended.agents["parent"] == NO_PARENT
-    bill = states["bill"]
-    np.add.at(costs.ravel(), ended.agents["owner"], (bill["input_cost"] + bill["output_cost"]) / 1e6)
-    for name in TOKENS:
-        totals[name] += bill[name].sum()
-    totals["requests"] += states["row"].sum() + states["counts"]["rework_requests"].sum()
-    totals["compactions"] += states["counts"]["compactions"].sum()
-    totals["sessions"] += is_main.sum()
-    totals["stalls"] += (states["outcome"][is_main] != COMPLETED).sum()
-    totals["subagents"] += (~is_main).sum()
-    totals["subagent_stalls"] += (states["outcome"][~is_main] != COMPLETED).sum()
-    totals["added_tokens"] += states["tokens"]["added"].sum()
-    totals["discarded_tokens"] += sum(states["tokens"][way].sum() for way in ("cut", "cleared", "lost"))
-    totals["elapsed_s"] = max(totals["elapsed_s"], states["elapsed"].max(initial=0) / 1000)
+def _problems(queue: Any, cap_day: int) -> tuple[str, ...]:
+    """Name the outcomes that apply to a period, but for `holds`."""
+    applies = {
+        "never_fits": queue["never_fit_calls"] > 0,
+        "queue_grows": queue["longest_queue"] >= DAY,
+        "spend_cap": cap_day > 0,
+    }
+    return tuple(name for name in applies if applies[name])
 
 
-def _cap_day(daily: Floats, cap: float | None) -> int:
-    for first in range(0, len(daily), DAYS_A_MONTH) if cap is not None else ():
-        if (is_over := daily[first : first + DAYS_A_MONTH].cumsum() >= (cap or 0)).any():
+def _cap_day(scenario: Scenario, daily_costs: Floats) -> int:
+    """Return the day, from 1, on which a month's cap is first reached, or 0."""
+    limits = limits_of(scenario)
+    if limits is None or limits.monthly_cap is None:
+        return 0
+    for first in range(0, len(daily_costs), DAYS_A_MONTH):
+        is_over = daily_costs[first : first + DAYS_A_MONTH].cumsum() >= limits.monthly_cap
+        if is_over.any():
             return first + int(is_over.argmax()) + 1
     return 0

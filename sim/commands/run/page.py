@@ -32,7 +32,7 @@ KINDS = (
     "idle_compactions",
 )
 """The kinds of compaction, which the table indents under their total."""
-SECTIONS = {
+SECTIONS: dict[str, tuple[str, ...]] = {
     "How often it compacts": ("first_compaction_turns", "cycle_turns", "residual_tokens"),
     "In each session": (
         "compactions",
@@ -65,6 +65,14 @@ SECTIONS = {
         "beyond_effective",
     ),
 }
+LEFT_OUT = (
+    *("peak_context", "mean_context", "final_context", "requests", "summary_retries", "escalations"),
+    *("verbatim_tokens", "input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens"),
+    *("computed_tokens", "elapsed_s", "subagent_stalls"),
+)
+"""The metrics that the table does without. One that is neither here nor in a section is shown "In each session"."""
+_PLACED = set(LEFT_OUT).union(*SECTIONS.values())
+SECTIONS["In each session"] += tuple(name for name in METRICS if name not in _PLACED)
 SHOWN_AT_ZERO = {*SECTIONS["How often it compacts"], *SECTIONS["Risk"], "compactions", "cost_usd"}
 
 

@@ -26,4 +26,5 @@ def unkept_output(rebuilt: Rebuilt) -> tuple[float, float]:
     """Return the output that never entered the context, such as thinking: its tokens, and its cost over the rest's."""
     rows, kept = rebuilt.session.requests, rebuilt.table.response
     unkept, price = output_of(rebuilt.session, rows) - kept, np.nan_to_num(rows["output_price"])
-    return float(unkept.sum()), float(unkept @ price / (kept @ price or np.inf))
+    kept_cost = kept @ price
+    return float(unkept.sum()), float(unkept @ price / kept_cost) if kept_cost else 0.0

@@ -37,10 +37,11 @@ def unlogged_output(thread: Session) -> float:
 
 
 def _logged(threads: Iterable[Session]) -> float:
-    return sum(
-        dollars(each.side_calls) + (0 if each.last_request_only else dollars(each.requests))
-        for each in threads
-    )
+    """Return what some threads cost as they were logged."""
+    total = 0.0
+    for thread in threads:
+        total += dollars(thread.side_calls) + (0 if thread.last_request_only else dollars(thread.requests))
+    return total
 
 
 def _summary_cost(outcome: SessionMeasures) -> float:
@@ -56,27 +57,32 @@ def bill_error(replayer: Replayer, own: SessionMeasures) -> float | None:
 
     Both sides leave out summaries, which few logs hold, and any output that the logs undercount.
     """
-    played = [each.rebuilt.session for each in replayer.threads]
-    requests, calls = (
-        joined([getattr(each, part) for each in played]) for part in ("requests", "side_calls")
-    )
+    played = [thread.rebuilt.session for thread in replayer.threads]
+    requests = joined([thread.requests for thread in played])
+    calls = joined([thread.side_calls for thread in played])
     billed = joined([requests, calls[calls["purpose"] != SUMMARY]])
     logged, simulated = dollars(billed), float(own["cost_usd"].sum())
     if logged and not np.isnan(simulated):
         return (simulated - _summary_cost(own) - sum(map(unlogged_output, played))) / logged - 1
-    sent = sum(float(own[name].sum()) for name in (*TOKENS[:3], "ping_tokens"))
-    carried = int(requests["output_tokens"].sum()) + sum(_tokens(carried_calls(each)) for each in played)
+    kinds_sent = [name for name in TOKENS if name != "output_tokens"]
+    sent = sum(float(own[name].sum()) for name in (*kinds_sent, "ping_tokens"))
+    carried = int(requests["output_tokens"].sum()) + sum(_tokens(carried_calls(thread)) for thread in played)
     return (sent + carried) / _tokens(billed) - 1 if _tokens(billed) else None
 
 
 def reconcile(replayer: Replayer, own: SessionMeasures, total: float) -> Reconciled:
     """Account for a `total` of the replayed sessions, whose outcome with no change is `own`."""
-    corpus, played = replayer.corpus, [each.rebuilt.session for each in replayer.threads]
+    corpus, played = replayer.corpus, [thread.rebuilt.session for thread in replayer.threads]
     logged, kept = dollars(corpus.billed()), _logged(played)
     orphans = _logged(corpus.orphans)
     output = sum(map(unlogged_output, played))
-    calls = joined([each.side_calls for each in played])
+    calls = joined([thread.side_calls for thread in played])
     summaries = _summary_cost(own) - dollars(calls[calls["purpose"] == SUMMARY])
     return Reconciled(
-        logged, -orphans, kept + orphans - logged, output, summaries, total - kept - output - summaries
+        logged=logged,
+        orphans=-orphans,
+        other_sessions=kept + orphans - logged,
+        output=output,
+        summaries=summaries,
+        error=total - kept - output - summaries,
     )

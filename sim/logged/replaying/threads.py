@@ -1,4 +1,4 @@
-"""A logged thread made ready for the engines: its workload, and the set-up that each request was sent under."""
+"""A logged thread made ready for the engines: its workload, and the conditions that each request was sent under."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -55,43 +55,47 @@ def playable(corpus: Corpus, rebuilt: Rebuilt, observed: Observed) -> Playable:
         kinds, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     kind, order = kind.ravel(), np.argsort(-counts, kind="stable")
-    setups = []
+    all_conditions = []
     for first in firsts[order]:
         billing = corpus.billing_of(replace(thread, requests=rows[kind == kind[first]]))
         model, ttl = int(rows["model"][first]), int(rows["lifetime"][first]) or None
         policy = policy_in(corpus, thread, model)._replace(ttl=ttl, keep_alive=int(pinged[first]) or None)
         writes_billed, more_base = _writes_billed(thread, model, ttl), int(rebuilt.more_base[first])
-        setups.append(Conditions(policy, billing, observed.cache(ttl, model), writes_billed, more_base))
+        all_conditions.append(
+            Conditions(policy, billing, observed.cache(ttl, model), writes_billed, more_base)
+        )
 
     use, left = cache_use(thread), _left_by_switches(thread)
     expected = np.where(observed.rewritten(rows, use), _up_to(use.before_last_turn, rows), NEVER)
-    expected[use.switched] = min(rebuilt.base, setups[0].cache.shared)
+    expected[use.switched] = min(rebuilt.base, all_conditions[0].cache.shared)
     expected = np.where(left > 0, _up_to(left, rows), expected)
     table = rebuilt.table._replace(setup=np.argsort(order)[kind], readable=expected)
-    return Playable(rebuilt, table, _with_luck(table, rebuilt, use), setups)
+    return Playable(rebuilt, table, _with_luck(table, rebuilt, use), all_conditions)
 
 
-def as_logged(scenario: Scenario, own: Scenario, setup: Conditions) -> Policy:
-    """Flatten a set-up's scenario, whose unchanged form is `own`, with what the log shows and no key can say.
+def as_logged(scenario: Scenario, own: Scenario, conditions: Conditions) -> Policy:
+    """Flatten a scenario, whose unchanged form is `own`, with what the log shows and no key can say.
 
     A cache that outlasts the lifetime that was paid for costs no more for that.
     """
     policy = flatten(scenario)
-    prices, is_same_cache = policy.prices, (scenario.model, scenario.cache.ttl) == (own.model, own.cache.ttl)
-    if is_same_cache and setup.writes_billed == AS_INPUT:
+    prices = policy.prices
+    is_same_cache = (scenario.model, scenario.cache.ttl) == (own.model, own.cache.ttl)
+    if is_same_cache and conditions.writes_billed == AS_INPUT:
         prices = replace(prices, write=prices.input, long_write=prices.long_input)
-    elif is_same_cache and setup.writes_billed == AS_SHORT_WRITES and own.cache.ttl != SHORT_TTL:
+    elif is_same_cache and conditions.writes_billed == AS_SHORT_WRITES and own.cache.ttl != SHORT_TTL:
         prices = flatten(replace(scenario, cache=replace(scenario.cache, ttl=SHORT_TTL))).prices
-    lines = {
-        name: round(line * setup.policy.line_share)
-        for name in ("auto_compact", "between_turns", "lowest")
-        if (line := getattr(policy.lines, name)) != NEVER
-    }
-    request = replace(policy.request, more_base=setup.more_base)
+    lines = {}
+    for name in ("auto_compact", "between_turns", "lowest"):
+        line = getattr(policy.lines, name)
+        if line != NEVER:
+            lines[name] = round(line * conditions.policy.line_share)
+    request = replace(policy.request, more_base=conditions.more_base)
     return replace(policy, prices=prices, lines=replace(policy.lines, **lines), request=request)
 
 
 def _writes_billed(thread: Session, model: int, ttl: int | None) -> int:
+    """Say how a log bills what a model puts in a cache of some lifetime."""
     rows = thread.requests[thread.requests["model"] == model]
     if not rows["cache_write_tokens"].any():
         return AS_INPUT
@@ -99,7 +103,7 @@ def _writes_billed(thread: Session, model: int, ttl: int | None) -> int:
 
 
 def _up_to(tokens: Ints, rows: Rows) -> Ints:
-    """What `readable` is for requests that can read so many tokens. Counted from the end, it holds under any window."""
+    """Return `readable` for requests that can read so many tokens. Counted from the end, it holds under any window."""
     from_the_end: Ints = np.minimum(tokens - rows["context"], -1)
     return from_the_end
 
@@ -113,7 +117,7 @@ def _with_luck(table: RequestTable, rebuilt: Rebuilt, use: CacheUse) -> RequestT
     is_long_after = is_late_hit & (use.overdue > (GRACE - 1) * rows["lifetime"])
     if np.count_nonzero(is_long_after) > 1:
         is_late_hit &= ~is_long_after
-    sooner = np.ceil((use.overdue + 1) * 1000).astype(np.int64) * is_late_hit
+    sooner = np.where(is_late_hit, np.ceil((use.overdue + 1) * 1000), 0).astype(np.int64)
 
     is_as_expected = (expected < 0) & (read >= context + expected - NEAR)
     lost_history = (read < rebuilt.base - NEAR) | (use.missed & (read <= context.min() + NEAR))
@@ -124,14 +128,15 @@ def _with_luck(table: RequestTable, rebuilt: Rebuilt, use: CacheUse) -> RequestT
 
 
 def _left_by_switches(thread: Session) -> Ints:
-    """Each model has its own cache. After a switch, a request finds only what that model was sent of late."""
+    """Return what each request finds after a switch of model: only what that model was sent of late."""
     rows, left = thread.requests, np.zeros(len(thread.requests), np.int64)
     for row in np.flatnonzero(np.diff(rows["model"])) + 1:
-        for last in np.flatnonzero(rows["model"][:row] == rows["model"][row])[-1:]:
-            if (
-                rows["began"][row] - rows["began"][last] <= rows["lifetime"][last]
-                and rows["context"][last] <= rows["context"][row]
-                and not rows["compaction"][last + 1 : row + 1].any()
-            ):
-                left[row] = rows["context"][last]
+        earlier = np.flatnonzero(rows["model"][:row] == rows["model"][row])
+        if not len(earlier):
+            continue
+        last = earlier[-1]
+        is_live = rows["began"][row] - rows["began"][last] <= rows["lifetime"][last]
+        has_only_grown = rows["context"][last] <= rows["context"][row]
+        if is_live and has_only_grown and not rows["compaction"][last + 1 : row + 1].any():
+            left[row] = rows["context"][last]
     return left
