@@ -17,8 +17,6 @@ BLOCK = 5 * 3600
 SAME_RESET = 300
 """Assumed: logged times of reset this close together are one. Codex's wander by some seconds."""
 
-_KINDS = {300: "five_hour", 10_080: "seven_day"}
-
 
 def is_of_block(hit: LimitHit) -> bool:
     """Say whether a hit is of the five-hour limit. One of unknown kind is assumed to be, unless it lasts longer."""
@@ -136,10 +134,7 @@ class Ledger:
 def _hits_of(root: Session) -> list[LimitHit]:
     """An allowance that reads as wholly used has been hit."""
     full = [
-        LimitHit(each.time, _KINDS.get(each.window_minutes, "unknown"), each.resets_at)
-        for thread in root.threads
-        for each in thread.limit_readings
-        if each.used_percent >= 100
+        each.as_hit() for thread in root.threads for each in thread.limit_readings if each.used_percent >= 100
     ]
     refused = [hit for thread in root.threads for hit in thread.limit_hits]
     return [hit for hit in (*full, *refused) if not _is_stale(hit)]

@@ -94,12 +94,14 @@ class Corpus:
     @property
     def limit_hits(self) -> list[LimitHit]:
         """The limit hits of all the logs, each once, in order of time."""
-        return sorted({hit for each in (*self.threads, *self.remnants) for hit in each.limit_hits})
+        return sorted({hit for thread in (*self.threads, *self.remnants) for hit in thread.limit_hits})
 
     @property
     def limit_readings(self) -> list[LimitReading]:
         """The readings of allowances in all the logs, each once, in order of time."""
-        return sorted({one for each in (*self.threads, *self.remnants) for one in each.limit_readings})
+        return sorted(
+            {reading for thread in (*self.threads, *self.remnants) for reading in thread.limit_readings}
+        )
 
     def rows(self, part: str) -> Rows:
         """Return one part of the logs as one array.
@@ -115,13 +117,14 @@ class Corpus:
 
     def _parts(self) -> dict[str, list[Rows]]:
         threads = self.threads
+        subagents = [thread for thread in threads if thread.is_subagent and not thread.last_request_only]
         return {
-            "requests": [each.requests for each in self.sessions],
-            "subagents": [
-                each.requests for each in threads if each.is_subagent and not each.last_request_only
+            "requests": [session.requests for session in self.sessions],
+            "subagents": [thread.requests for thread in subagents],
+            "last_requests_only": [thread.requests for thread in threads if thread.last_request_only],
+            "side_calls": [
+                thread.side_calls for thread in (*threads, *self.remnants) if len(thread.side_calls)
             ],
-            "last_requests_only": [each.requests for each in threads if each.last_request_only],
-            "side_calls": [each.side_calls for each in (*threads, *self.remnants) if len(each.side_calls)],
         }
 
     def model_of(self, session: Session) -> str:
@@ -143,9 +146,9 @@ class Corpus:
 
     def priced(self, given: GivenPrices, *, premiums: bool = True) -> "Corpus":
         """Return a copy of the corpus at other prices."""
-        parts = [
-            part for each in (*self.threads, *self.remnants) for part in (each.requests, each.side_calls)
-        ]
+        parts = []
+        for thread in (*self.threads, *self.remnants):
+            parts += [thread.requests, thread.side_calls]
         rows = joined(parts)
         if not premiums:
             rows["tier"] = rows["regional"] = 0
@@ -155,9 +158,9 @@ class Corpus:
         def repriced(threads: list[Session]) -> list[Session]:
             return [
                 replace(
-                    each, requests=next(pieces), side_calls=next(pieces), children=repriced(each.children)
+                    thread, requests=next(pieces), side_calls=next(pieces), children=repriced(thread.children)
                 )
-                for each in threads
+                for thread in threads
             ]
 
         sessions, orphans, remnants = map(repriced, (self.sessions, self.orphans, self.remnants))
@@ -167,9 +170,9 @@ class Corpus:
         """Say which prices are assumed or missing, of its models and of `others`, as keys of a JSON document."""
         billings = [*zip(self.models, self.billings, strict=True)]
         billings += [(name, self.given.billing(name)) for name in others]
-        notes = (each.note(f"--prices '{shown}={EXAMPLE}'", shown) for shown, each in billings)
+        notes = (billing.note(f"--prices '{shown}={EXAMPLE}'", shown) for shown, billing in billings)
         return {
-            "assumed_prices": {shown: each.assumed for shown, each in billings if each.assumed},
+            "assumed_prices": {shown: billing.assumed for shown, billing in billings if billing.assumed},
             "price_notes": list(dict.fromkeys(filter(None, notes))),
         }
 

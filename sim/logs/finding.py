@@ -20,12 +20,14 @@ def find(paths: Iterable[PathLike]) -> tuple[list[Path], dict[str, list[str]]]:
 
 
 class _Search:
+    """A walk through files and folders, which remembers the real path of all that it has seen."""
+
     def __init__(self, paths: Iterable[PathLike]) -> None:
         self.files: list[Path] = []
         self.skipped: dict[str, list[str]] = defaultdict(list)
         self._seen: set[str] = set()
         self._links: deque[str] = deque()
-        names = [os.fspath(Path(os.path.expanduser(each))) for each in paths]  # noqa: PTH111
+        names = [os.fspath(Path(os.path.expanduser(path))) for path in paths]  # noqa: PTH111
         # Unlike Path's, the tests of os.path never raise.
         if missing := [name for name in names if not os.path.exists(name)]:  # noqa: PTH110
             raise InputError(*(f"{name}: {_why_missing(name)}" for name in missing))
@@ -39,6 +41,7 @@ class _Search:
             self._link(self._links.popleft(), named)
 
     def _is_new(self, real: str) -> bool:
+        """Say whether a real path is seen for the first time, and remember it."""
         is_new = real not in self._seen
         self._seen.add(real)
         return is_new
@@ -47,8 +50,10 @@ class _Search:
         folders = [(top, real)]
         while folders:
             folder, real = folders.pop()
+            if not self._is_new(real):
+                continue
             try:
-                entries = sorted(os.scandir(folder), key=lambda each: each.name) if self._is_new(real) else []
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
             except OSError:
                 self.skipped["unreadable folders"].append(folder)
                 continue
@@ -68,6 +73,7 @@ class _Search:
             self.files.append(Path(path))
 
     def _link(self, link: str, named: list[str]) -> None:
+        """Follow a link, unless it is broken or leads to a folder above one that was `named`."""
         real = os.path.realpath(link)
         if real in self._seen:
             return
@@ -75,7 +81,7 @@ class _Search:
             self.skipped["links that cannot be followed"].append(link)
         elif not os.path.isdir(link):  # noqa: PTH112
             self._file(link, real, is_regular=os.path.isfile(link))  # noqa: PTH113
-        elif any(Path(each).is_relative_to(real) for each in named):  # it would take in all that lies beside
+        elif any(Path(path).is_relative_to(real) for path in named):  # it would take in its neighbours
             self.skipped["links to a folder above the one named"].append(link)
         else:
             self._folder(link, real)

@@ -58,7 +58,7 @@ def read_corpus(
         corpus.skipped.update(_skipped_in(log))
     follow_references(logs)
     threads = [thread for log in logs if log.harness for thread in log.threads()]
-    times = [each.ended for thread in threads for each in thread.requests]
+    times = [request.ended for thread in threads for request in thread.requests]
     for thread in threads:
         span.cut(thread)
     launched = {name for thread in threads for name in thread.launched}
@@ -81,10 +81,17 @@ def read_corpus(
             raise span.empty(times)
         why = f" (skipped {skipped})" if skipped else ""
         raise InputError(f"no requests in {where}{why}. Logs are JSON in UTF-8. {where_logs_are()}.")
+    _warn_of_gaps(corpus, skipped, uncounted)
+    if uncounted:
+        corpus.skipped[UNCOUNTED] = uncounted
+    return corpus
+
+
+def _warn_of_gaps(corpus: Corpus, skipped: str, uncounted: int) -> None:
+    """Warn of what was skipped, of responses with no count of input, and of models with no price."""
     if skipped:
         warn(f"skipped {skipped}")
     if uncounted:
-        corpus.skipped[UNCOUNTED] = uncounted
         warn(
             f"the logs count no input tokens for {text.plural(uncounted, 'response')}, as happens behind some "
             "gateways. That input is left out, so the costs are too low."
@@ -92,20 +99,27 @@ def read_corpus(
     if unpriced := corpus.unpriced():
         models = ", ".join(f"{model} ({text.plural(count, 'request')})" for model, count in unpriced.items())
         warn(f"no price is known for {models}; costs leave them out unless you give --prices")
-    return corpus
 
 
 def _in_words(skipped: Counter[str], examples: Mapping[str, list[str]]) -> str:
     """Count each kind of thing that was skipped, and name one where the user could mend it."""
-    named = {
-        what: f" ({'such as ' * (len(names) > 1)}{names[0]!r})" for what, names in examples.items() if names
-    }
-    return ", ".join(f"{what}: {count:,}{named.get(what, '')}" for what, count in skipped.items() if count)
+    parts = []
+    for what, count in skipped.items():
+        if not count:
+            continue
+        part, names = f"{what}: {count:,}", examples.get(what, [])
+        if len(names) == 1:
+            part += f" ({names[0]!r})"
+        elif names:
+            part += f" (such as {names[0]!r})"
+        parts.append(part)
+    return ", ".join(parts)
 
 
 def _skipped_in(log: Log) -> dict[str, int]:
+    """Count what was skipped in one file, by kind."""
     lines = {BAD_LINES: log.bad_lines, "unknown records": log.unknown_records}
-    if any(each.requests or each.side_calls or each.limit_hits for each in log.threads()):
+    if any(thread.requests or thread.side_calls or thread.limit_hits for thread in log.threads()):
         return lines | {CUT_SHORT: int(log.unreadable)}
     if log.unreadable:
         return {UNREADABLE: 1}
@@ -115,21 +129,24 @@ def _skipped_in(log: Log) -> dict[str, int]:
 
 
 def _gather(corpus: Corpus, threads: list[Thread]) -> None:
-    """All the calls go into one array, which is priced at once and then cut into threads."""
+    """Price some threads and add them to the corpus, each subagent under its main thread.
+
+    All the calls go into one array, which is priced at once and then cut into threads.
+    """
     roots = roots_of(threads)
     for thread, root in zip(threads, roots, strict=True):
         if root is not None and not thread.requests:  # such as a summary call in a file of its own
             threads[root].side_calls += thread.side_calls
             threads[root].limit_hits += thread.limit_hits
             thread.side_calls, thread.limit_hits = [], []
-    parts = [
-        part for each in threads for part in (each.requests, sorted(each.side_calls, key=attrgetter("ended")))
-    ]
+    parts = []
+    for thread in threads:
+        parts += [thread.requests, sorted(thread.side_calls, key=attrgetter("ended"))]
     rows, corpus.served = as_rows([request for part in parts for request in part])
     set_prices(rows, corpus.billings)
     pieces = cut_like(rows, parts)
     corpus.models = [_plain_name(model) for model, _ in corpus.served]
-    corpus.providers = [provider and _plain_name(provider) for _, provider in corpus.served]
+    corpus.providers = [_plain_name(provider) if provider else "" for _, provider in corpus.served]
     sessions = [_session(thread, next(pieces), next(pieces)) for thread in threads]
     for session, root in zip(sessions, roots, strict=True):
         if not len(session.requests):
@@ -137,29 +154,31 @@ def _gather(corpus: Corpus, threads: list[Thread]) -> None:
                 corpus.remnants.append(session)
         elif not session.is_subagent:
             corpus.sessions.append(session)
+        elif root is None:
+            corpus.orphans.append(session)
         else:
-            (corpus.orphans if root is None else sessions[root].children).append(session)
+            sessions[root].children.append(session)
     for session in corpus.sessions:
         session.children.sort(key=lambda child: child.requests["began"][0])
 
 
 def _session(thread: Thread, requests: Rows, side_calls: Rows) -> Session:
     return Session(
-        thread.file,
-        formats()[thread.harness].TRAITS,
-        thread.version,
-        thread.window,
-        thread.starts_midway,
-        requests,
-        thread.compactions,
-        side_calls,
-        thread.limit_hits,
-        thread.limit_readings,
-        thread.is_subagent,
-        thread.last_request_only,
+        file=thread.file,
+        traits=formats()[thread.harness].TRAITS,
+        version=thread.version,
+        window=thread.window,
+        starts_midway=thread.starts_midway,
+        requests=requests,
+        compactions=thread.compactions,
+        side_calls=side_calls,
+        limit_hits=thread.limit_hits,
+        limit_readings=thread.limit_readings,
+        is_subagent=thread.is_subagent,
+        last_request_only=thread.last_request_only,
     )
 
 
 def _plain_name(name: str) -> str:
-    """The names of models and providers are the only text that leaves a log, so each must look like a name."""
+    """Return a model's or provider's name if it looks like one, as such names are the only text that leaves a log."""
     return name if re.fullmatch(r"[\w.:/@\[\]-]{1,80}", name) else UNNAMED

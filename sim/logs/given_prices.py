@@ -35,7 +35,9 @@ class GivenPrices(NamedTuple):
         """Write them as the values of `--prices`."""
         named = {"": self.for_all} | {f"{model}=": given for model, given in self.by_model.items()}
         return [
-            name + json.dumps(keys["prices"]) for name, given in named.items() if (keys := price_keys(given))
+            name + json.dumps(price_keys(given)["prices"])
+            for name, given in named.items()
+            if given != NOT_GIVEN
         ]
 
 
@@ -63,17 +65,20 @@ def read_prices(argument: PricesArgument) -> GivenPrices:
     """Read `--prices`, or the argument of that name."""
     layers: dict[str, list[Node]] = {"": []}
     for model, layer in _layers(argument or ()):
-        name = model and units.argument("--prices", model_name, model)
+        name = units.argument("--prices", model_name, model) if model else ""
         layers.setdefault(name, []).append(layer)
     for_all = layers.pop("")
 
     def merged(own: list[Node]) -> Prices:
-        return (load(None, own).prices if own else None) or NOT_GIVEN
+        if not own:
+            return NOT_GIVEN
+        return load(None, own).prices or NOT_GIVEN
 
     return GivenPrices(merged(for_all), {name: merged(for_all + own) for name, own in layers.items()})
 
 
 def _layers(argument: Mapping[str, Any] | str | Iterable[str]) -> Iterator[tuple[str, Node]]:
+    """Yield each model that prices are given for, or "" for all, with those prices as a layer of a scenario."""
     if isinstance(argument, Mapping):
         named = {
             key: value for key, value in argument.items() if key not in _KEYS and isinstance(value, Mapping)

@@ -37,12 +37,20 @@ class Pauses(NamedTuple):
     misses: NDArray[np.float64]
 
 
+class _Use(NamedTuple):
+    """A thread's use of one model."""
+
+    thread: Session
+    served: NDArray[np.intp]
+    """The rows of the requests that the model served."""
+
+
 def set_lifetimes(corpus: Corpus) -> None:
     """Fill in each request's `lifetime`: the seconds for which it left its context in the cache, or 0 with no cache.
 
     A write for an hour states its own. For the rest there is one figure for each provider, model and harness.
     """
-    alike: dict[tuple[str, int], list[tuple[Session, NDArray[np.intp]]]] = {}
+    alike: dict[tuple[str, int], list[_Use]] = {}
     for thread in corpus.threads:
         rows = thread.requests
         is_for_an_hour = _written_for_an_hour(thread)
@@ -50,13 +58,13 @@ def set_lifetimes(corpus: Corpus) -> None:
         if thread.traits.ttl or rows["cache_write_tokens"].any() or rows["cache_read_tokens"].any():
             for model in set(rows["model"][~is_for_an_hour].tolist()):
                 alike.setdefault((thread.harness, model), []).append(
-                    (thread, np.flatnonzero(rows["model"] == model))
+                    _Use(thread, np.flatnonzero(rows["model"] == model))
                 )
     for (_, model), uses in alike.items():
         lifetime = _lifetime_of(corpus.served[model].model, uses)
-        for thread, these in uses:
+        for thread, served in uses:
             column = thread.requests["lifetime"]
-            column[these[column[these] == 0]] = lifetime
+            column[served[column[served] == 0]] = lifetime
 
 
 def last_pings(thread: Session) -> NDArray[np.float64]:
@@ -89,23 +97,32 @@ def learnt(pauses: Pauses, documented: int, *, is_stated: bool = False) -> int:
 
     whole_minutes = np.ceil(hits[hits > MINUTE].clip(max=ROUND_LIFETIMES[-1]) / MINUTE) * MINUTE
     candidates = {documented, *ROUND_LIFETIMES, *map(int, whole_minutes)}
-    best = min(candidates, key=lambda one: (against(one), one not in ROUND_LIFETIMES, abs(one - documented)))
+
+    def rank(lifetime: int) -> tuple[int, bool, int]:
+        """Put first the lifetime with least against it, then a round one, then the nearest to the documented."""
+        return against(lifetime), lifetime not in ROUND_LIFETIMES, abs(lifetime - documented)
+
+    best = min(candidates, key=rank)
     if is_stated:
         beyond_doubt = np.count_nonzero((hits > GRACE * documented) & (hits <= best))
         return best if beyond_doubt >= HITS_AGAINST_A_PRICE else documented
     return best if against(documented) - against(best) >= WEIGHT_OF_A_HIT else documented
 
 
-def _lifetime_of(model: str, uses: Sequence[tuple[Session, NDArray[np.intp]]]) -> int:
-    """Learn a model's lifetime from some threads, each given with the rows that the model served."""
+def _lifetime_of(model: str, uses: Sequence[_Use]) -> int:
+    """Learn a model's lifetime from the threads that used it."""
     documented = cache_lifetime(model)
-    logs_writes = any(thread.requests["cache_write_tokens"][these].any() for thread, these in uses)
-    assumed = uses[0][0].traits.ttl or (FIVE_MINUTES if logs_writes else IMPLICIT_TTL)
+    logs_writes = any(thread.requests["cache_write_tokens"][served].any() for thread, served in uses)
+    assumed = FIVE_MINUTES if logs_writes else IMPLICIT_TTL
+    of_format = uses[0].thread.traits.ttl
     pauses = Pauses._make(map(np.concatenate, zip(*(_pauses(*use) for use in uses), strict=True)))
-    return learnt(pauses, documented or assumed, is_stated=logs_writes and documented == FIVE_MINUTES)
+    return learnt(
+        pauses, documented or of_format or assumed, is_stated=logs_writes and documented == FIVE_MINUTES
+    )
 
 
 def _written_for_an_hour(thread: Session) -> NDArray[np.bool_]:
+    """Say of each request whether most of what it left in the cache was written for an hour."""
     written, hour = thread.requests["cache_write_tokens"], thread.requests["hour_write_tokens"]
     # A request that wrote nothing renewed what the one before had written.
     writer = np.maximum.accumulate(
@@ -115,15 +132,15 @@ def _written_for_an_hour(thread: Session) -> NDArray[np.bool_]:
     return is_for_an_hour
 
 
-def _pauses(thread: Session, these: NDArray[np.intp]) -> Pauses:
+def _pauses(thread: Session, served: NDArray[np.intp]) -> Pauses:
     """Find the pauses between some requests of a thread to one model, where they show whether the cache was kept."""
-    rows, before, after = thread.requests, these[:-1], these[1:]
+    rows, before, after = thread.requests, served[:-1], served[1:]
     context, read = rows["context"], rows["cache_read_tokens"][after]
     pause = rows["began"][after] - np.maximum(rows["began"][before], last_pings(thread)[before + 1])
     compactions = (rows["compaction"] > 0).cumsum()
     tells = (compactions[before] == compactions[after]) & (rows["lifetime"][before] == 0)
     # Other sessions keep the base warm, so only a read of more shows that this thread's own prefix was kept.
-    smallest = context[these].min()
+    smallest = context[served].min()
     # Some providers rewrite the last turn when a new one opens, so only what came before it is surely at stake.
     at_stake = np.minimum(context[turn_starts(thread)[before]], context[after]) - smallest
     is_hit = read >= smallest

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,15 @@ _TIERS = list(prices.TIERS)
 _HOUR = 3600
 
 
+class _Tariff(NamedTuple):
+    """A model's prices on one day. Each set of rates is `PRICES`, and then the price of a write for an hour."""
+
+    long_above: float
+    """The context above which a request is long."""
+    short: tuple[float, ...]
+    long: tuple[float, ...]
+
+
 def day_of(time: float) -> str:
     """Return the UTC date of a timestamp, or today's for a record with no time."""
     if time <= 0:
@@ -26,13 +36,14 @@ def day_of(time: float) -> str:
 def set_prices(rows: NDArray[np.void], billings: Sequence[Billing]) -> None:
     """Fill in `PRICES` and `premium`, by each request's model, day, tier and region. No price is NaN."""
     days = (rows["ended"] // DAY).astype(np.int64)
+    # One number for each combination, so that each is looked up only once. Sorting records would be far slower.
     kinds = ((days * len(billings) + rows["model"]) * len(_TIERS) + rows["tier"]) * 2 + rows["regional"]
     _, firsts, group = np.unique(kinds, return_index=True, return_inverse=True)
     served = [(billings[rows["model"][row]], day_of(float(days[row] * DAY)), rows[row]) for row in firsts]
-    rows["premium"] = np.array([_premium(*each) for each in served])[group]
+    rows["premium"] = np.array([_premium(billing, day, request) for billing, day, request in served])[group]
     tariffs = [_tariff(billing, day) for billing, day, _ in served]
-    is_long = rows["context"] > np.array([long_above for long_above, _ in tariffs])[group]
-    rates = np.array([each for _, each in tariffs]).reshape(-1, 2, len(PRICES) + 1)
+    is_long = rows["context"] > np.array([tariff.long_above for tariff in tariffs])[group]
+    rates = np.array([(tariff.short, tariff.long) for tariff in tariffs]).reshape(-1, 2, len(PRICES) + 1)
     plain, write, read, output, hour_write = rates[group, is_long.astype(np.int64)].T * rows["premium"]
     hour_share = rows["hour_write_tokens"] / np.maximum(rows["cache_write_tokens"], 1)
     for name, price in zip(
@@ -42,13 +53,13 @@ def set_prices(rows: NDArray[np.void], billings: Sequence[Billing]) -> None:
 
 
 def _premium(billing: Billing, day: str, request: np.void) -> float:
-    """What the log adds to the user's prices. Fast mode that the user has named is in those already."""
+    """Return the multiple for a request's tier and region. Fast mode that the user named is in their prices."""
     tier = "standard" if billing.given.fast else _TIERS[request["tier"]]
     return prices.premium(billing.model, day, tier) * (prices.REGIONAL if request["regional"] else 1)
 
 
-def _tariff(billing: Billing, day: str) -> tuple[float, list[tuple[float, ...]]]:
-    """The context above which a request is long; then the rates and the 1-hour write, for short and for long."""
+def _tariff(billing: Billing, day: str) -> _Tariff:
+    """Look up a model's prices on one day."""
     usual, hour = (billing.tariff(day, ttl) for ttl in (prices.SHORT_TTL, _HOUR))
     long_above = np.inf if usual.long_above is None else usual.long_above
-    return long_above, [(*usual.rates, hour.rates.cache_write), (*usual.long, hour.long.cache_write)]
+    return _Tariff(long_above, (*usual.rates, hour.rates.cache_write), (*usual.long, hour.long.cache_write))

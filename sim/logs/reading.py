@@ -52,7 +52,9 @@ def read_log(path: Path) -> Log:
                 seen = None
         if seen is None:
             reader.read(record)
-        elif (key := hash(record.strip())) not in seen:
+            return
+        key = hash(record.strip())
+        if key not in seen:
             reader.read(record)
             seen.add(key)
 
@@ -79,9 +81,9 @@ def read_log(path: Path) -> Log:
 
 
 def _without_surrogates(record: bytes) -> bytes:
-    """JavaScript writes half of an emoji where it has cut a text short, and msgspec refuses that.
+    """Replace each half of an emoji with a letter of two bytes, so that a whole emoji keeps its length.
 
-    Each half becomes a letter of two bytes, so a whole emoji keeps its length.
+    JavaScript writes one half alone where it has cut a text short, and msgspec refuses that.
     """
     return re.sub(rb"\\u[dD][89a-fA-F]", rb"\\u07", record)
 
@@ -92,12 +94,14 @@ def _run_together(line: bytes) -> Iterator[bytes]:
     while True:
         _, end = json.JSONDecoder().raw_decode(text, start)
         yield text[start:end].encode()
-        if (start := end) == len(text):
+        if end == len(text):
             return
+        start = end
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file to read its bytes, unpacked if its name says that it is packed."""
     suffix = path.suffix.lower()
     if suffix != ".zst":
         with gzip.open(path) if suffix == ".gz" else path.open("rb", buffering=1 << 18) as file:
@@ -115,29 +119,29 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _records(file: IO[bytes]) -> Iterator[bytes]:
-    """Each line is a record, unless the file holds JSON documents that are laid out over many."""
+    """Return the records of a file: its lines, unless it holds JSON documents that are laid out over many."""
     first = file.readline(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
     lines = iter(partial(file.readline, LONGEST_LINE), b"")
     if first.strip() != b"{":
         return chain([first], lines)
     *whole, last = re.split(rb"\n}\s*(?={)", first + file.read(LONGEST_LINE))
-    return chain((each + b"\n}" for each in whole), [last], lines)
+    return chain((document + b"\n}" for document in whole), [last], lines)
 
 
 def _reader_for(record: bytes, log: Log) -> Reader | None:
-    """The first record that a format recognises tells the harness."""
+    """Return the reader of the format that recognises a record, if any does, and note that format in the log."""
     keys = _keys_of(record)
     kind = msgspec.json.decode(keys.get("type", b'""'), type=str)
-    for name, each in formats().items():
-        if each.recognises(kind, keys):
+    for name, log_format in formats().items():
+        if log_format.recognises(kind, keys):
             log.harness = name
-            return each.Reader(log)
+            return log_format.Reader(log)
     log.unknown_records += 1
     return None
 
 
 @dataclass
-class Reading:
+class ArrivingLogs:
     """Files and folders whose logs are being read. It can stand for their paths, once."""
 
     paths: list[PathLike]
@@ -150,24 +154,27 @@ class Reading:
 
 
 @contextmanager
-def reading(paths: Iterable[PathLike] | PathLike) -> Iterator[Reading]:
+def reading(paths: Iterable[PathLike] | PathLike) -> Iterator[ArrivingLogs]:
     """Begin to read the logs in some files and folders, unless that has begun already."""
-    if isinstance(paths, Reading):
+    if isinstance(paths, ArrivingLogs):
         yield paths
         return
     names = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
     if not names:
         raise InputError(f"name the files or folders to read. {where_logs_are()}.")
-    files, others = find(names)
+    files, passed_over = find(names)
     # A table of ours in a folder of logs may be written again, but only reading tells it from a log in JSON.
     named = [Path(os.path.expanduser(name)) for name in names]  # noqa: PTH111
     for path in named + [file for file in files if file.suffix != ".json"]:
         note_input(path)
     with _logs_of(files) as logs:
-        yield Reading(names, len(files), others, map(_noted, files, logs))
+        yield ArrivingLogs(
+            paths=names, files=len(files), passed_over=passed_over, logs=map(_noted, files, logs)
+        )
 
 
 def _noted(path: Path, log: Log) -> Log:
+    """Protect a file from being overwritten if it turned out to be a log, and return the log."""
     if log.harness or log.unreadable:
         note_input(path)
     return log

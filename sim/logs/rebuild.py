@@ -58,6 +58,7 @@ def added_after(session: Session) -> Ints:
 
 
 def _added_by_text(session: Session) -> Ints:
+    """Estimate the tokens that each request added to the context, from the lengths of the texts."""
     rows = session.requests
     return output_of(session, rows) + in_tokens(
         rows["result_length"] + np.append(rows["prompt_length"][1:], 0)
@@ -70,8 +71,8 @@ def bases(sessions: Sequence[Session]) -> list[int]:
     A log that starts midway borrows from its folder, or from all the others.
     """
     firsts = [
-        max(0, int(each.requests["context"][0] - in_tokens(each.requests["prompt_length"][:1])[0]))
-        for each in sessions
+        max(0, int(session.requests["context"][0] - in_tokens(session.requests["prompt_length"][:1])[0]))
+        for session in sessions
     ]
     known: dict[tuple[str, Path | None], list[int]] = {}
     for session, first in zip(sessions, firsts, strict=True):
@@ -84,8 +85,8 @@ def bases(sessions: Sequence[Session]) -> list[int]:
         return int(min(median(peers or [np.inf]), session.requests["context"].min()))
 
     return [
-        min(first, borrowed(each)) if each.starts_midway else first
-        for each, first in zip(sessions, firsts, strict=True)
+        min(first, borrowed(session)) if session.starts_midway else first
+        for session, first in zip(sessions, firsts, strict=True)
     ]
 
 
@@ -141,7 +142,10 @@ def rebuild(session: Session, base: int, reread: float) -> Rebuilt:
         compact=(rows["compaction"] == BY_HAND).astype(np.int64),
         dropped=np.append(0, np.maximum(response - growth, 0)[:-1]),
     )
-    return Rebuilt(session, table, base, int(rows["context"][0]) - base - first_prompt, _more_base(session))
+    inherited = int(rows["context"][0]) - base - first_prompt
+    return Rebuilt(
+        session=session, table=table, base=base, inherited=inherited, more_base=_more_base(session)
+    )
 
 
 def _without_small_drops(growth: Ints, before_turn: Ints) -> Ints:
@@ -154,7 +158,10 @@ def _without_small_drops(growth: Ints, before_turn: Ints) -> Ints:
 
 
 def _times(session: Session) -> tuple[Ints, Ints]:
-    """Waits and durations in milliseconds. Clocks step back and responses overlap, so both are put in order."""
+    """Return the waits and the durations in milliseconds.
+
+    Clocks step back and responses overlap, so both are put in order.
+    """
     rows = session.requests
     began = np.maximum.accumulate(rows["began"])
     ended = np.clip(rows["ended"], began, np.append(began[1:], np.inf))

@@ -15,7 +15,15 @@ _Item = TypeVar("_Item")
 
 def billed(name: str, model: str, *, plain: int, write: int = 0, read: int = 0, output: int = 0) -> Request:
     """Make a request from its tokens, where `plain` leaves out what was written to the cache or read from it."""
-    return Request(name, model, plain, write, 0, read, output, context=plain + write + read)
+    return Request(
+        name,
+        model,
+        input_tokens=plain,
+        cache_write_tokens=write,
+        cache_read_tokens=read,
+        output_tokens=output,
+        context=plain + write + read,
+    )
 
 
 def decoded(items: Iterable[msgspec.Raw], kind: type[_Item], log: Log) -> Iterator[_Item]:

@@ -26,6 +26,7 @@ A ping sends the thread's last request again, to renew its cache.
 
 LIMITS = ("five_hour", "seven_day", "seven_day_opus", "seven_day_sonnet", "overage", "unknown")
 """The kinds of allowance that a subscriber can use up."""
+_LIMIT_BY_MINUTES = {300: "five_hour", 10_080: "seven_day"}
 
 
 class Request(msgspec.Struct, array_like=True, gc=False):
@@ -85,6 +86,10 @@ class LimitReading(msgspec.Struct, array_like=True, frozen=True, order=True, gc=
     window_minutes: int
     resets_at: float = 0.0  # 0 if the log does not say
     has_credits: bool = False  # which pay for the work once the allowance is used up
+
+    def as_hit(self) -> LimitHit:
+        """Return the hit that this reading stands for, if the allowance is wholly used."""
+        return LimitHit(self.time, _LIMIT_BY_MINUTES.get(self.window_minutes, "unknown"), self.resets_at)
 
 
 class Thread(msgspec.Struct, array_like=True):
@@ -149,5 +154,5 @@ def tier_of(name: str | None) -> int:
 
 def version_of(text: str | None) -> tuple[int, ...]:
     """Return the three numbers that begin a version, or () if there are none."""
-    found = re.match(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", text or "")
-    return tuple(map(int, found.groups())) if found else ()
+    match = re.match(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", text or "")
+    return tuple(map(int, match.groups())) if match else ()

@@ -23,7 +23,8 @@ def follow_references(logs: Sequence[Log]) -> None:
     for log in logs:
         for thread in log.threads():
             for key, purpose in thread.refers_to.items():
-                if (child := by_key.get(key)) and child is not log:
+                child = by_key.get(key)
+                if child and child is not log:
                     child.is_subagent, child.parent = True, thread.id
                     thread.launched.pop(key, None)
                     if purpose != WORK:
@@ -36,7 +37,7 @@ def follow_references(logs: Sequence[Log]) -> None:
 
 def _join(log: Log, rest: Log) -> None:
     """Move a continuation into the log that it continues, which may have ended on a compaction."""
-    if rest.requests and len(log.compactions) > sum(bool(each.compaction) for each in log.requests):
+    if rest.requests and len(log.compactions) > sum(bool(request.compaction) for request in log.requests):
         rest.requests[0].compaction = log.compactions[-1].cause
     log.requests += rest.requests
     log.compactions += rest.compactions

@@ -17,8 +17,9 @@ def without_repeats(threads: Sequence[Thread]) -> tuple[list[Thread], int]:
     before = _requests_in(threads)
     copies: dict[str | int, list[Thread]] = {}
     for number, thread in enumerate(threads):
-        copies.setdefault((thread.is_subagent and thread.id) or number, []).append(thread)
-    distinct = [_merged(each) for each in copies.values()]
+        key = thread.id if thread.is_subagent and thread.id else number  # only subagents are merged
+        copies.setdefault(key, []).append(thread)
+    distinct = [_merged(alike) for alike in copies.values()]
     calls: set[str] = set()
     compactions: set[str] = set()
     for thread in sorted(distinct, key=_claim):
@@ -32,36 +33,43 @@ def without_repeats(threads: Sequence[Thread]) -> tuple[list[Thread], int]:
 def _merged(copies: list[Thread]) -> Thread:
     """Make one subagent of its own file and of what other files relay of it."""
     best, *others = sorted(
-        copies, key=lambda each: (each.last_request_only, each.is_relayed, -len(each.requests))
+        copies, key=lambda copy: (copy.last_request_only, copy.is_relayed, -len(copy.requests))
     )
-    others = [each for each in others if not each.last_request_only]
+    others = [copy for copy in others if not copy.last_request_only]
     if others:
-        best.requests = _final([request for each in (best, *others) for request in each.requests])
-        best.side_calls = _final([call for each in (best, *others) for call in each.side_calls])
-        best.compactions = [compaction for each in (best, *others) for compaction in each.compactions]
+        best.requests = _final([request for copy in (best, *others) for request in copy.requests])
+        best.side_calls = _final([call for copy in (best, *others) for call in copy.side_calls])
+        best.compactions = [compaction for copy in (best, *others) for compaction in copy.compactions]
     return best
 
 
 def _final(copies: list[Request]) -> list[Request]:
-    """A response may be relayed before it is complete, so the most output is the final count."""
-    found: dict[str, Request] = {}
+    """Keep one copy of each request, in order of time.
+
+    A response may be relayed before it is complete, so the most output is the final count.
+    """
+    by_id: dict[str, Request] = {}
     for copy in copies:
-        kept = found.setdefault(copy.id, copy)
+        kept = by_id.setdefault(copy.id, copy)
         kept.output_tokens = max(kept.output_tokens, copy.output_tokens)
-    return sorted(found.values(), key=attrgetter("ended"))
+    return sorted(by_id.values(), key=attrgetter("ended"))
 
 
 def _claim(thread: Thread) -> tuple[int, ...]:
-    """An original keeps what a fork has copied. Otherwise the longer thread keeps it, and so stays whole."""
+    """Rank a thread by its claim to the calls that several hold, the strongest first.
+
+    An original keeps what a fork has copied. Otherwise the longer thread keeps it, and so stays whole.
+    """
     copies = sum(map(attrgetter("is_copy"), thread.requests))
     return copies, thread.is_subagent, -len(thread.requests)
 
 
 def _requests_in(threads: Sequence[Thread]) -> int:
-    return sum(len(each.requests) for each in threads if not each.last_request_only)
+    return sum(len(thread.requests) for thread in threads if not thread.last_request_only)
 
 
 def _unseen(events: list[_Event], seen: set[str]) -> list[_Event]:
+    """Return the events whose ids are not in `seen`, and add their ids to it."""
     names = {event.id for event in events}
     if len(names) == len(events) and seen.isdisjoint(names):  # as most are
         seen |= names

@@ -19,7 +19,8 @@ def time_of(flag: str, when: str, *, ends_day: bool = False) -> float:
     """
     written = str(when).strip()
     if ago := re.fullmatch(r"(\d{1,6}) ?([hdw])", written.lower()):
-        return datetime.datetime.now().timestamp() - int(ago[1]) * _AGES[ago[2]]
+        count, unit = ago.groups()
+        return datetime.datetime.now().timestamp() - int(count) * _AGES[unit]
     try:
         moment = datetime.datetime.fromisoformat(written)
     except ValueError:
@@ -27,7 +28,8 @@ def time_of(flag: str, when: str, *, ends_day: bool = False) -> float:
             f"{flag}: expected a date such as 2026-11-30, or an age such as 30d, not {when!r}"
         ) from None
     is_date = len(written) <= len("2026-11-30")
-    return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() + DAY * (ends_day and is_date)
+    time = moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
+    return time + DAY if ends_day and is_date else time
 
 
 class TimeSpan(NamedTuple):
@@ -51,12 +53,12 @@ class TimeSpan(NamedTuple):
         """Drop all of a thread that is outside the span."""
         start, end = self.start, self.end
         thread.starts_midway |= bool(thread.requests) and thread.requests[0].ended < start
-        thread.requests = [each for each in thread.requests if start <= each.ended < end]
-        thread.side_calls = [each for each in thread.side_calls if start <= each.ended < end]
-        thread.compactions = [each for each in thread.compactions if start <= each.at < end]
+        thread.requests = [request for request in thread.requests if start <= request.ended < end]
+        thread.side_calls = [call for call in thread.side_calls if start <= call.ended < end]
+        thread.compactions = [compaction for compaction in thread.compactions if start <= compaction.at < end]
         thread.launched = {name: time for name, time in thread.launched.items() if start <= time < end}
-        thread.limit_hits = [each for each in thread.limit_hits if start <= each.time < end]
-        thread.limit_readings = [each for each in thread.limit_readings if start <= each.time < end]
+        thread.limit_hits = [hit for hit in thread.limit_hits if start <= hit.time < end]
+        thread.limit_readings = [reading for reading in thread.limit_readings if start <= reading.time < end]
 
     def empty(self, times: list[float]) -> InputError:
         """Return the error for logs whose requests, made at these times, are all outside the span."""

@@ -13,7 +13,10 @@ def roots_of(threads: Sequence[Thread]) -> list[int | None]:
             named.setdefault(name, []).append(place)
 
     def parent_of(child: Thread) -> int | None:
-        """A resumed session shares its name with an earlier file. The one that was running then is the parent."""
+        """Return the place of the thread that started a subagent.
+
+        A resumed session shares its name with an earlier file. The one that was running then is the parent.
+        """
         start = _start(child)
         return min(
             named.get(child.parent, ()),
@@ -27,11 +30,13 @@ def roots_of(threads: Sequence[Thread]) -> list[int | None]:
 
     def root_of(place: int) -> int | None:
         seen = set()
-        found: int | None = place
-        while found is not None and threads[found].is_subagent and found not in seen:
-            seen.add(found)
-            found = parent_of(threads[found])
-        return found if found is not None and found not in seen and threads[found].requests else None
+        ancestor: int | None = place
+        while ancestor is not None and threads[ancestor].is_subagent and ancestor not in seen:
+            seen.add(ancestor)
+            ancestor = parent_of(threads[ancestor])
+        if ancestor is None or ancestor in seen or not threads[ancestor].requests:
+            return None
+        return ancestor
 
     return [root_of(place) if thread.is_subagent else None for place, thread in enumerate(threads)]
 

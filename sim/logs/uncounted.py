@@ -13,15 +13,21 @@ def set_aside_uncounted(threads: Sequence[Thread]) -> int:
 
     Left in, each would seem to empty the context, and the next to fill it again. Any output stays in the bill.
     """
-    names = {each.id for thread in threads if not _is_whole(thread) for each in _taken_from(thread)}
-    return len(names and names - {each.id for thread in threads for each in thread.requests})
+    names: set[str] = set()
+    for thread in threads:
+        if not _is_whole(thread):
+            names.update(request.id for request in _taken_from(thread))
+    if not names:
+        return 0
+    return len(names - {request.id for thread in threads for request in thread.requests})
 
 
 def _is_whole(thread: Thread) -> bool:
-    return all(each.context for each in thread.requests)
+    return all(request.context for request in thread.requests)
 
 
 def _taken_from(thread: Thread) -> list[Request]:
+    """Take the uncounted responses out of a thread, and return them. What each opened passes to the next."""
     requests = thread.requests
     thread.starts_midway |= not requests[0].context  # the first count then includes some history
     for request, following in pairwise(requests):
@@ -29,9 +35,9 @@ def _taken_from(thread: Thread) -> list[Request]:
             following.turns += request.turns
             following.prompt_length += request.prompt_length
             following.compaction = following.compaction or request.compaction
-    taken = [each for each in requests if not each.context]
-    thread.requests = [each for each in requests if each.context]
+    taken = [request for request in requests if not request.context]
+    thread.requests = [request for request in requests if request.context]
     for request in taken:
         request.purpose, request.turns, request.compaction = OTHER, 0, 0
-    thread.side_calls += [each for each in taken if each.output_tokens]
+    thread.side_calls += [request for request in taken if request.output_tokens]
     return taken

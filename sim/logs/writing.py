@@ -20,7 +20,7 @@ class Writer:
     def __init__(
         self, name: str, start: datetime.datetime, model: str, cache: str | None, version: str
     ) -> None:
-        """`cache` is 5m, 1h or None."""
+        """Begin an empty log. `cache` is 5m, 1h or None."""
         self.lines: list[str] = []
         self._name, self._start, self._model, self._cache = name, start, model, cache
         self._version = version

@@ -33,13 +33,12 @@ class Format(Protocol):
 @cache
 def formats() -> dict[str, Format]:
     """Return every format by its name."""
-    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
-    return {each.TRAITS.name: cast(Format, each) for each in modules}
+    modules = (import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
+    return {module.TRAITS.name: cast(Format, module) for module in modules}
 
 
 def where_logs_are() -> str:
     """Say where each harness keeps its logs."""
-    known = (each.TRAITS for each in formats().values())
-    return "Look for logs " + "; ".join(
-        f"of {each.title} in {each.kept_in}" for each in known if each.kept_in
-    )
+    known = [log_format.TRAITS for log_format in formats().values()]
+    places = [f"of {traits.title} in {traits.kept_in}" for traits in known if traits.kept_in]
+    return "Look for logs " + "; ".join(places)

@@ -75,7 +75,7 @@ class _Step(Struct, gc=False):
 
     @property
     def at(self) -> float:
-        """The format asks for no zone, so a time with none is taken as UTC."""
+        """The step's time, or 0. The format asks for no zone, so a time with none is taken as UTC."""
         time = self.timestamp
         return time.replace(tzinfo=time.tzinfo or datetime.UTC).timestamp() if time else 0.0
 
@@ -85,11 +85,14 @@ class _Step(Struct, gc=False):
 
     @property
     def references(self) -> list[_Reference]:
-        return [each for result in self.results for each in result.subagent_trajectory_ref or ()]
+        return [reference for result in self.results for reference in result.subagent_trajectory_ref or ()]
 
     @property
     def compacts(self) -> bool:
-        """Before the format had a mark for it, a system step only referred to the trajectories of its summary."""
+        """Whether the step is a compaction.
+
+        Before the format had a mark for it, a system step only referred to the trajectories of its summary.
+        """
         mark = self.extra.context_management if self.extra else None
         is_marked = mark.type == "compaction" if isinstance(mark, _Management) else bool(self.references)
         return self.source == "system" and is_marked
@@ -138,6 +141,7 @@ class Reader:
         """Do nothing, as the document is whole."""
 
     def _fill(self, thread: Thread, trajectory: _Trajectory) -> None:
+        """Add the steps of a trajectory to a thread, and its embedded trajectories as subagents."""
         recorder, summaries = Recorder(thread), set()
         embedded_ids = {embedded.trajectory_id for embedded in trajectory.subagent_trajectories or ()}
         for number, step in enumerate(decoded(trajectory.steps, _Step, self.log)):
@@ -145,23 +149,19 @@ class Reader:
                 thread.starts_midway |= not thread.requests
                 continue
             # Ids are optional and need not be unique, so only a step with a time can be known in another file.
-            name = f"{trajectory.session_id if step.at else thread.id}/{trajectory.trajectory_id}/{number}/{step.at}"
+            owner = trajectory.session_id if step.at else thread.id
+            name = f"{owner}/{trajectory.trajectory_id}/{number}/{step.at}"
             results = sum(len(result.content) for result in step.results)
             if step.compacts:
                 seconds = max(0.0, step.at - (recorder.now or step.at))
-                recorder.compaction(Compaction(name, AUTOMATIC, step.at, seconds, results))
-                summaries |= {each.trajectory_id for each in step.references} - {None}
+                recorder.compaction(Compaction(name, AUTOMATIC, step.at, seconds, summary_length=results))
+                summaries |= {reference.trajectory_id for reference in step.references} - {None}
             elif step.source == "agent":
                 _record_calls(recorder, step, name, step.model_name or trajectory.agent.model_name or "")
                 recorder.result(step.at, results)
             elif step.source == "user" or thread.requests:  # a system prompt is part of the base
                 recorder.prompt(step.at, len(step.message) + results, opens_turn=step.source == "user")
-            for reference in step.references:
-                if reference.trajectory_path:
-                    key = key_of(thread.file, reference.trajectory_path)
-                    thread.refers_to[key] = SUMMARY if step.compacts else WORK
-                    if not step.compacts and reference.trajectory_id not in embedded_ids:
-                        thread.launched[key] = step.at
+            _note_references(thread, step, embedded_ids)
         for number, embedded in enumerate(trajectory.subagent_trajectories or ()):
             child = self.log.add_child(f"{thread.id}/{number}")
             self._fill(child, embedded)
@@ -169,8 +169,18 @@ class Reader:
                 child.set_aside(SUMMARY)
 
 
+def _note_references(thread: Thread, step: _Step, embedded_ids: set[str | None]) -> None:
+    """Note the files that a step refers to, and which of them are of subagents that it launched."""
+    for reference in step.references:
+        if reference.trajectory_path:
+            key = key_of(thread.file, reference.trajectory_path)
+            thread.refers_to[key] = SUMMARY if step.compacts else WORK
+            if not step.compacts and reference.trajectory_id not in embedded_ids:
+                thread.launched[key] = step.at
+
+
 def _record_calls(recorder: Recorder, step: _Step, name: str, model: str) -> None:
-    """A step that sums several calls is shared out equally among them."""
+    """Record the calls of an agent's step. A step that sums several calls is shared out equally among them."""
     metrics, tools = step.metrics, step.tool_calls or []
     if (
         not metrics
@@ -183,11 +193,11 @@ def _record_calls(recorder: Recorder, step: _Step, name: str, model: str) -> Non
     sums = (metrics.prompt_tokens - read - write, write, read, metrics.completion_tokens or 0)
     calls, began = step.llm_call_count or 1, recorder.now or step.at
     for call in range(calls):
-        plain, write, read, output = ((each + call) // calls for each in sums)
+        plain, write, read, output = ((total + call) // calls for total in sums)
         request = billed(f"{name}/{call}", model, plain=plain, write=write, read=read, output=output)
-        recorder.request(request, step.at and began + (step.at - began) * (call + 1) / calls)
-    request.tool = tool_kind(
-        next((TOOL_NAMES.get(each.function_name, each.function_name) for each in tools), "")
-    )
+        ended = began + (step.at - began) * (call + 1) / calls if step.at else 0.0
+        recorder.request(request, ended)
+    first_tool = tools[0].function_name if tools else ""
+    request.tool = tool_kind(TOOL_NAMES.get(first_tool, first_tool))
     request.response_length = len(step.message) + len(step.reasoning_content)
-    request.response_length += sum(len(each.arguments) for each in tools)
+    request.response_length += sum(len(tool.arguments) for tool in tools)

@@ -38,8 +38,6 @@ RECORDS = {
     "session_meta", "turn_context", "event_msg", "response_item", "compacted", "token_usage_record", "world_state",
 }  # fmt: skip
 NOT_RESPONSES = ("configuration_update", "ghost_snapshot")
-WINDOWS = {300: "five_hour", 10_080: "seven_day"}
-"""The kinds of allowance, by their minutes."""
 _NONE = Raw(b"")
 _SPAWNED = re.compile(rb'"\{\\"agent_id\\":\\"([\w-]+)')
 """The start of the result of `spawn_agent`, which is JSON inside a string."""
@@ -161,13 +159,11 @@ class Reader:
         self._input_at = self._compacted_at = 0.0
         self._next = Request("", "")
         self._is_fork = self._is_copy = False
-        self._is_bare_task = self._was_bare_task = (
-            False  # with no prompt or request: now, and before the last
-        )
+        # Whether the task has had no prompt or request: now, and before the last request
+        self._is_bare_task = self._was_bare_task = False
         self._prompt_kind: str | None = None
-        self._unconfirmed: _Usage | None = (
-            None  # of a `token_usage_record` that no `token_count` has repeated
-        )
+        # The usage of a `token_usage_record` that no `token_count` has repeated
+        self._unconfirmed: _Usage | None = None
 
     def read(self, line: bytes) -> None:
         """Add what one line says to the log. A malformed line raises an error, which the caller counts."""
@@ -181,7 +177,8 @@ class Reader:
             self._meta(msgspec.json.decode(line, type=_Opening).payload)
         elif kind == "turn_context":
             self._model = payload.model or self._model
-            self._tier = tier_of(payload.service_tier) if payload.service_tier else self._tier
+            if payload.service_tier:
+                self._tier = tier_of(payload.service_tier)
         elif kind == "token_usage_record":
             if payload.usage and payload.usage.input_tokens and payload.usage != self._unconfirmed:
                 self._unconfirmed = payload.usage
@@ -196,31 +193,33 @@ class Reader:
         """Do nothing, as no record waits for the end."""
 
     def _place(self) -> str:
-        """A name for the present point, which is the same in a fork's copy of it."""
+        """Return a name for the present point, which is the same in a fork's copy of it."""
         total = self._total
         family = self._family or self.log.file
         return f"{family}/{self._turn}/{total.input_tokens}/{total.cached_input_tokens}/{total.output_tokens}"
 
     def _meta(self, meta: _Meta) -> None:
-        """The first is the file's own. A fork goes on with a copy of its parent's file, and so with the parent's."""
+        """Read a header.
+
+        The first is the file's own. A fork goes on with a copy of its parent's file, and so with the parent's.
+        """
         log = self.log
         self._family = meta.forked_from_id or meta.id or self._family
         if log.id:
             return
-        log.id, log.version, self._is_fork = (
-            meta.id or "",
-            version_of(meta.cli_version),
-            bool(meta.forked_from_id),
-        )
+        log.id = meta.id or ""
+        log.version = version_of(meta.cli_version)
+        self._is_fork = bool(meta.forked_from_id)
         self._provider = meta.model_provider or ""
-        if isinstance(meta.source, _Source) and (origin := meta.source.subagent):
+        origin = meta.source.subagent if isinstance(meta.source, _Source) else None
+        if origin:
             spawn = origin.thread_spawn if isinstance(origin, _Subagent) else None
+            spawned_by = spawn.parent_thread_id if spawn else None
             log.is_subagent = True
-            log.parent = (
-                (spawn and spawn.parent_thread_id) or meta.parent_thread_id or meta.forked_from_id or ""
-            )
+            log.parent = spawned_by or meta.parent_thread_id or meta.forked_from_id or ""
 
     def _item(self, payload: _Payload, now: float) -> None:
+        """Read a part of a response, or a tool's result."""
         request = self._next
         if payload.type and payload.type.endswith("_output"):
             # The count of a request's tokens is written before its results in some versions, and after in others.
@@ -234,14 +233,9 @@ class Reader:
             request.tool = request.tool or tool_kind(payload.name or "")
 
     def _event(self, payload: _Payload, now: float) -> None:
+        """Read an event: a count of tokens, a prompt, the start or end of a task, a launch or new settings."""
         if payload.type == "token_count":
-            if payload.info and payload.info.total_token_usage != self._total:  # the totals often repeat
-                self._count(payload.info, now)
-            if payload.info and not payload.info.last_token_usage.input_tokens and self._is_uncounted:
-                self._request(f"{self._place()}/{now}", self._model, payload.info.last_token_usage, now)
-            if payload.rate_limits and not self._is_copy:
-                with suppress(msgspec.ValidationError):  # early versions lay them out otherwise
-                    self._limits(_decode_limits(payload.rate_limits) or _Limits(), now)
+            self._token_count(payload, now)
         elif payload.type == "user_message":
             self._prompt(payload.type, len(payload.message), now)
         elif payload.type == "item_completed" and payload.item and payload.item.type == "UserMessage":
@@ -260,17 +254,31 @@ class Reader:
             self._tier = tier_of(payload.thread_settings.service_tier)
             self._provider = payload.thread_settings.model_provider_id or self._provider
 
+    def _token_count(self, payload: _Payload, now: float) -> None:
+        """Read the count of a response's tokens, and the state of the allowances that comes with it."""
+        if info := payload.info:
+            if info.total_token_usage != self._total:  # the totals often repeat
+                self._count(info, now)
+            if not info.last_token_usage.input_tokens and self._is_uncounted:
+                self._request(f"{self._place()}/{now}", self._model, info.last_token_usage, now)
+        if payload.rate_limits and not self._is_copy:
+            with suppress(msgspec.ValidationError):  # early versions lay them out otherwise
+                self._limits(_decode_limits(payload.rate_limits) or _Limits(), now)
+
     def _launch(self, name: str, now: float) -> None:
         if not self._is_copy:
             self.log.launched.setdefault(name, now)
 
     @property
     def _is_uncounted(self) -> bool:
-        """A response waits for its count. Codex also writes a count of zero after a compaction, with none."""
+        """Whether a response waits for its count. Codex also writes a zero after a compaction, with no response."""
         return self._next.began > 0 and self._next.ended > self._compacted_at
 
     def _prompt(self, kind: str, length: int, now: float) -> None:
-        """Each message is a turn, however soon the next one follows, unless it is logged in both ways."""
+        """Note a prompt.
+
+        Each message is a turn, however soon the next one follows, unless it is logged in both ways.
+        """
         if not self._next.turns or kind == self._prompt_kind:
             self._next.turns += 1
             self._next.prompt_length += length
@@ -278,6 +286,7 @@ class Reader:
         self._input_at, self._is_bare_task = now, False
 
     def _count(self, info: _Info, now: float) -> None:
+        """Add the request that new totals stand for, or confirm the one that was added ahead of them."""
         self._total, usage = info.total_token_usage, info.last_token_usage
         if usage.input_tokens == 0:
             return
@@ -289,6 +298,7 @@ class Reader:
         self._unconfirmed = None
 
     def _request(self, name: str, model: str, usage: _Usage, now: float) -> None:
+        """Complete the request that was being gathered, and add it to the log."""
         request, self._next = self._next, Request("", "")
         request.id, request.model, request.tier, request.is_copy = name, model, self._tier, int(self._is_copy)
         request.provider = self._provider
@@ -302,6 +312,7 @@ class Reader:
         self._was_bare_task, self._is_bare_task = self._is_bare_task, False
 
     def _compacted(self, payload: _Payload, now: float) -> None:
+        """Add a compaction, and make a side call of the request for its summary."""
         requests = self.log.requests
         # The server's summary is left out of the totals. One that Codex asked for itself is the last response.
         is_own = (
@@ -320,19 +331,23 @@ class Reader:
         self._input_at = self._compacted_at = now
 
     def _limits(self, limits: _Limits, now: float) -> None:
+        """Add the readings of the allowances, and a hit if one is used up."""
         if limits.limit_id not in (None, "codex"):  # some models have an allowance of their own
             return
         credits = limits.credits or _Credits()
         has_credits = bool(credits.has_credits or credits.unlimited) and not limits.rate_limit_reached_type
         readings = [
-            LimitReading(now, each.used_percent, each.window_minutes, each.resets_at or 0.0, has_credits)
-            for each in (limits.primary, limits.secondary)
-            if each and each.window_minutes
+            LimitReading(
+                time=now,
+                used_percent=window.used_percent,
+                window_minutes=window.window_minutes,
+                resets_at=window.resets_at or 0.0,
+                has_credits=has_credits,
+            )
+            for window in (limits.primary, limits.secondary)
+            if window and window.window_minutes
         ]
         self.log.limit_readings += readings
         if limits.rate_limit_reached_type:
-            full = [each for each in readings if each.used_percent >= 100]
-            hits = [
-                LimitHit(now, WINDOWS.get(each.window_minutes, "unknown"), each.resets_at) for each in full
-            ]
-            self.log.limit_hits += hits[-1:] or [LimitHit(now, "unknown")]
+            full = [reading for reading in readings if reading.used_percent >= 100]
+            self.log.limit_hits.append(full[-1].as_hit() if full else LimitHit(now, "unknown"))

@@ -69,7 +69,7 @@ class _Message(Struct, gc=False, rename="camel"):
         return "".join(part if isinstance(part, str) else part.text for part in parts)
 
 
-class _Change(Struct, gc=False, rename="camel"):
+class _Update(Struct, gc=False, rename="camel"):
     messages: list[Raw] | None = None
     remove_ids: list[Raw] | None = None
 
@@ -79,8 +79,8 @@ class _Record(Struct, gc=False, rename="camel"):
     session_id: str | None = None
     kind: str | None = None
     messages: list[Raw] = []
-    set: _Change | None = msgspec.field(default=None, name="$set")
-    patch: _Change | None = msgspec.field(default=None, name="$patch")
+    set: _Update | None = msgspec.field(default=None, name="$set")
+    patch: _Update | None = msgspec.field(default=None, name="$patch")
     rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
 
 
@@ -134,7 +134,8 @@ class Reader:
             self._message(message)
 
     def _message(self, message: _Message) -> None:
-        at, text, is_new = message.timestamp.timestamp(), message.text, message.id not in self._seen
+        at, text = message.timestamp.timestamp(), message.text
+        is_new = message.id not in self._seen
         self._seen.setdefault(message.id, None)
         if message.type not in MESSAGES:
             self.log.unknown_records += is_new
@@ -145,9 +146,10 @@ class Reader:
         elif is_new and message.type == "user":  # with no text, it repeats the results of tools
             is_prompt = bool(text) and not text.lstrip().startswith(NOT_PROMPTS)
             self._last_length = len(text.encode())
-            self._recorder.prompt(at, self._last_length * is_prompt, opens_turn=is_prompt)
+            self._recorder.prompt(at, self._last_length if is_prompt else 0, opens_turn=is_prompt)
 
     def _response(self, message: _Message, tokens: _Tokens, length: int) -> None:
+        """Add the request that a response answered, or bring it up to date if it comes again."""
         request, requests = self._seen[message.id], self.log.requests
         if request is None:
             at, cached = message.timestamp.timestamp(), min(tokens.cached, tokens.input)
@@ -170,6 +172,6 @@ class Reader:
                 self._recorder.result(call.timestamp.timestamp() if call.timestamp else 0, len(call.result))
 
     def _compaction(self, name: str, at: float, summary_length: int) -> None:
-        """The log says neither whether the person asked for it, nor what the summary cost."""
+        """Add a compaction. The log says neither whether the person asked for it, nor what the summary cost."""
         self._recorder.compaction(Compaction(name, AUTOMATIC, at, summary_length=summary_length))
         self._fall_is_explained = True

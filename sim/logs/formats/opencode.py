@@ -131,6 +131,7 @@ class Reader:
                 self._recorder.prompt(at, len(part.text), opens_turn=not part.synthetic)
 
     def _launches(self, message: _Message) -> None:
+        """Note the subagents that a message started."""
         for part in message.parts:
             if part.tool == "task" and part.state and part.state.metadata:
                 with suppress(msgspec.ValidationError):
@@ -139,29 +140,36 @@ class Reader:
                         self.log.launched.setdefault(name, message.info.time.created / 1000)
 
     def _summary(self, message: _Message) -> None:
-        for call in (each for each in _calls(message) if each.context):
-            self._recorder.side_call(call, SUMMARY, call.ended, call.began)
+        """Add the calls that wrote a summary, and the compaction if they succeeded."""
+        for call in _calls(message):
+            if call.context:
+                self._recorder.side_call(call, SUMMARY, call.ended, call.began)
         length = sum(len(part.text) for part in message.parts if part.type == "text")
         if message.info.time.completed and length and not message.info.error:
             began, ended = message.info.time.created / 1000, message.info.time.completed / 1000
             name = f"opencode/{began}/{ended}"
-            self._recorder.compaction(Compaction(name, self._cause, ended, max(0.0, ended - began), length))
+            self._recorder.compaction(
+                Compaction(name, self._cause, ended, seconds=max(0.0, ended - began), summary_length=length)
+            )
 
 
 def _calls(message: _Message) -> Iterator[Request]:
-    """Each step of a message is a call. The message is complete only when its tools are, so its parts time it."""
+    """Yield a call for each step of a message.
+
+    The message is complete only when its tools are, so its parts time it.
+    """
     times, step = message.info.time, list[_Part]()
     began = times.created
     for part in message.parts:
         step.append(part)
         if part.type != "step-finish" or not part.tokens:
             continue
-        tools = [each.state for each in step if each.state]
-        ended = max([*(each.time.end for each in step), *(tool.time.start for tool in tools)])
+        tools = [piece.state for piece in step if piece.state]
+        ended = max([*(piece.time.end for piece in step), *(tool.time.start for tool in tools)])
         call = _call(part.tokens, message.info.model, began, ended or times.completed or began)
         call.provider = message.info.provider or ""
-        call.tool = tool_kind(next((each.tool for each in step if each.tool), ""))
-        call.response_length = sum(len(each.text) for each in step) + sum(len(tool.input) for tool in tools)
+        call.tool = tool_kind(next((piece.tool for piece in step if piece.tool), ""))
+        call.response_length = sum(len(piece.text) for piece in step) + sum(len(tool.input) for tool in tools)
         call.result_length = sum(len(tool.output) + len(tool.error) for tool in tools)
         if call.context or not message.info.error:
             yield call
@@ -169,7 +177,7 @@ def _calls(message: _Message) -> Iterator[Request]:
 
 
 def _call(tokens: _Tokens, model: str, began: float, ended: float) -> Request:
-    """A fork copies a call under new ids, so its times and counts name it."""
+    """Make a request from its tokens. A fork copies a call under new ids, so its times and counts name it."""
     cache, output = tokens.cache, tokens.output
     # Earlier versions count reasoning within the output, and later ones beside it.
     if tokens.total == tokens.input + cache.write + cache.read + output + tokens.reasoning:

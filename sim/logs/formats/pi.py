@@ -56,7 +56,7 @@ class _Message(Struct, gc=False):
     def length(self) -> int:
         if isinstance(self.content, str):
             return len(self.content.encode())
-        texts = (len(each.text) + len(each.thinking) + len(each.arguments) for each in self.content or ())
+        texts = (len(block.text) + len(block.thinking) + len(block.arguments) for block in self.content or ())
         return sum(texts) + len(self.output)
 
 
@@ -108,7 +108,14 @@ class Reader:
             name, seconds = f"pi/{at}/{entry.tokens_before}", max(0.0, at - (recorder.now or at))
             self._side_call(entry, SUMMARY, at)
             recorder.compaction(
-                Compaction(name, AUTOMATIC, at, seconds, len(entry.summary), entry.tokens_before)
+                Compaction(
+                    name,
+                    AUTOMATIC,
+                    at,
+                    seconds,
+                    summary_length=len(entry.summary),
+                    tokens_before=entry.tokens_before,
+                )
             )
         elif entry.type in ("branch_summary", "custom_message"):
             self._side_call(entry, OTHER, at)
@@ -144,13 +151,15 @@ class Reader:
                 self._recorder.request(request, at, began)
 
     def _side_call(self, record: _Entry | _Message, purpose: int, at: float) -> None:
-        model, provider = record.model or self._model, record.provider or self._provider
-        if record.usage and (call := _call(record.usage, model, provider, at)).context:
+        if not record.usage:
+            return
+        call = _call(record.usage, record.model or self._model, record.provider or self._provider, at)
+        if call.context:
             self._recorder.side_call(call, purpose, at)
 
 
 def _call(usage: _Usage, model: str, provider: str, at: float) -> Request:
-    """A fork copies a call with its time, which so names it."""
+    """Make a request from its usage. A fork copies a call with its time, which so names it."""
     name = f"pi/{at}/{usage.input}/{usage.cache_read}/{usage.output}"
     call = billed(
         name, model, plain=usage.input, write=usage.cache_write, read=usage.cache_read, output=usage.output

@@ -44,7 +44,8 @@ class Reader:
         """Add what one line says to the log. A malformed line raises an error, which the caller counts."""
         record = decode(line)
         if not record.uuid and (record.message or record.data or record.subtype):
-            if (key := hash(line.strip())) in self._unnamed:
+            key = hash(line.strip())
+            if key in self._unnamed:
                 return
             self._unnamed.add(key)
         if record.message and not record.is_sidechain and record.type in RECORDS:
@@ -80,6 +81,7 @@ class Reader:
                 child.requests, child.last_request_only, child.starts_midway = [request], True, True
 
     def _subagent(self, record: Record, agent: str, *, is_relayed: bool) -> ThreadReader:
+        """Return the reader of a subagent, which is added to the log when it is first seen."""
         reader = self._subagents.get((agent, is_relayed))
         if reader is None:
             child = self.log.add_child(agent)
@@ -90,8 +92,10 @@ class Reader:
         return reader
 
     def _chain_of(self, record: Record) -> str:
-        """Early versions give a subagent no id, so it is named after the first of its chain of records."""
-        name = self._chains[record.uuid] = (
-            self._chains.get(record.parent_uuid) or record.uuid or self.log.file
-        )
+        """Name a record's subagent.
+
+        Early versions give a subagent no id, so it is named after the first of its chain of records.
+        """
+        name = self._chains.get(record.parent_uuid) or record.uuid or self.log.file
+        self._chains[record.uuid] = name
         return name

@@ -82,6 +82,7 @@ class ThreadReader:
                 self._advisors(request, message.usage.iterations)
 
     def _request(self, name: str, model: str, now: float) -> Request:
+        """Add a request, with all that has come since the one before."""
         request = self._requests[name] = Request(name, model)
         request.began, request.output_tokens = self._sent_at or now, -1
         request.turns, request.prompt_length = 1 if self._prompts else 0, self._prompt_length
@@ -92,6 +93,7 @@ class ThreadReader:
         return request
 
     def _response(self, request: Request, message: Message, now: float) -> None:
+        """Add one line of a response to its request."""
         self._now = request.ended = now
         if isinstance(message.content, list):
             for block in message.content:
@@ -102,9 +104,15 @@ class ThreadReader:
                     self._agent_called |= kind == AGENT
 
     def _advisors(self, asker: Request, calls: list[Usage]) -> None:
-        """The server may ask another model in mid-response. The response's own usage leaves such a call out."""
+        """Add the calls to advisors as side calls.
+
+        The server may ask another model in mid-response. The response's own usage leaves such a call out.
+        """
         for number, usage in enumerate(calls):
-            if usage.type == "advisor_message" and (name := f"{asker.id}/{number}") not in self._requests:
+            if usage.type != "advisor_message":
+                continue
+            name = f"{asker.id}/{number}"
+            if name not in self._requests:
                 at = asker.ended
                 call = self._requests[name] = Request(
                     name, usage.model or asker.model, began=at, ended=at, purpose=ADVISOR
@@ -113,6 +121,7 @@ class ThreadReader:
                 self.thread.side_calls.append(call)
 
     def _input(self, record: Record, message: Message, now: float) -> None:
+        """Note a user's record: results of tools, a summary or a prompt."""
         self._now = now
         self._sent_at = max(self._sent_at, now)
         content = message.content or ""
@@ -121,7 +130,8 @@ class ThreadReader:
         else:
             results = [len(block.content) for block in content if block.type == "tool_result"]
             if results:
-                return self._result(record, sum(results))
+                self._result(record, sum(results))
+                return
             start = next(
                 (bytes(block.text)[1:41].decode(errors="ignore") for block in content if block.text), ""
             )
@@ -129,13 +139,12 @@ class ThreadReader:
         if record.is_compact_summary:
             if self.thread.compactions:
                 self.thread.compactions[-1].summary_length = length
-            return None
+            return
         self._prompt_length += length
         if start.startswith("<local-command-stdout>") and self._prompts:
             self._prompts -= 1  # the command before it ran locally, and asked nothing of the model
         elif not record.is_meta and not start.lstrip().startswith(NOT_PROMPTS):
             self._prompts += 1
-        return None
 
     def _result(self, record: Record, length: int) -> None:
         if self.thread.requests:
@@ -145,8 +154,9 @@ class ThreadReader:
             self._agent_result(record, result)
 
     def _agent_result(self, record: Record, result: AgentResult) -> None:
-        """Only the subagent's last request, with no id and no model. It counts if nothing else has it.
+        """Note a subagent's launch, and its last request, which counts if nothing else has it.
 
+        The result holds that request with no id and no model.
         A subagent that runs in the background leaves its id alone.
         """
         try:
@@ -164,20 +174,24 @@ class ThreadReader:
             self.agent_results[name] = request
 
     def _boundary(self, record: Record) -> None:
+        """Add a compaction."""
         name = record.uuid or f"{self.thread.file}/{len(self.thread.compactions)}"
-        if any(each.id == name for each in self.thread.compactions):
+        if any(compaction.id == name for compaction in self.thread.compactions):
             return  # a resumed session may write its history out again
-        found, before = record.compact_metadata or Boundary(), max(self._sent_at, self._now)
-        self._compaction = BY_HAND if found.trigger == "manual" else AUTOMATIC
+        boundary, before = record.compact_metadata or Boundary(), max(self._sent_at, self._now)
+        self._compaction = BY_HAND if boundary.trigger == "manual" else AUTOMATIC
         at = self._now = record.timestamp.timestamp() if record.timestamp else self._now
+        seconds = (boundary.duration_ms or 0) / 1000
         # The time before a compaction by hand is the user's, not the summary's.
-        seconds = (found.duration_ms or 0) / 1000 or (at - before if self._compaction == AUTOMATIC else 0.0)
+        if not seconds and self._compaction == AUTOMATIC:
+            seconds = at - before
         self.thread.compactions.append(
-            Compaction(name, self._compaction, at, max(0.0, seconds), tokens_before=found.pre_tokens or 0)
+            Compaction(name, self._compaction, at, max(0.0, seconds), tokens_before=boundary.pre_tokens or 0)
         )
 
 
 def _bill(request: Request, usage: Usage) -> None:
+    """Set a request's tokens, tier and region from its usage."""
     plain, written = usage.input_tokens or 0, usage.cache_creation_input_tokens or 0
     request.input_tokens, request.cache_write_tokens = plain, written
     request.cache_read_tokens = usage.cache_read_input_tokens or 0
@@ -186,7 +200,9 @@ def _bill(request: Request, usage: Usage) -> None:
     request.tier = tier_of(usage.speed) or tier_of(usage.service_tier)
     request.regional = 1 if usage.inference_geo == "us" else 0
     hour = usage.hour_writes
-    if usage.iterations and (calls := [call for call in usage.iterations if call.type == "message"]):
+    if usage.iterations:
         # The top level is the sum of several calls, but its split of the writes is only the first call's.
-        request.context, hour = calls[-1].context, sum(call.hour_writes for call in calls)
+        calls = [call for call in usage.iterations if call.type == "message"]
+        if calls:
+            request.context, hour = calls[-1].context, sum(call.hour_writes for call in calls)
     request.hour_write_tokens = hour if hour < written else written
