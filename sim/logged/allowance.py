@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.logged.ledger import SAME_RESET, Ledger, is_of_block
-from sim.logs.corpus import Corpus
-from sim.logs.traits import Traits
 from sim.results.statistics import Values
 
 GIVEN, FROM_HITS, FROM_READINGS = "given", "limit_hits", "used_percent"
@@ -44,13 +42,6 @@ def allowance_of(ledger: Ledger, given: float | None = None) -> Allowance | None
     return _from_readings(ledger) or _from_hits(ledger)
 
 
-def learnt_allowances(corpus: Corpus) -> dict[Traits, Allowance]:
-    """Return the allowance of each harness whose logs show one."""
-    threads = (*corpus.threads, *corpus.remnants)
-    limited = dict.fromkeys(each.traits for each in threads if each.limit_hits or each.limit_readings)
-    return {traits: found for traits in limited if (found := allowance_of(Ledger(corpus, traits.name)))}
-
-
 def hit_times(ledger: Ledger) -> dict[int, float]:
     """Return when the five-hour limit was first hit, for each block in which it was."""
     times = [hit.time for hit in reversed(ledger.hits) if is_of_block(hit)]
@@ -59,13 +50,17 @@ def hit_times(ledger: Ledger) -> dict[int, float]:
 
 def spent_in(ledger: Ledger, block: int, until: float) -> float:
     """Return the dollars that a block had used by some time."""
-    before, by_then = ledger.spent_by([np.nextafter(ledger.blocks[0][block], -np.inf), until])
+    before, by_then = ledger.spent_by([np.nextafter(ledger.blocks.starts[block], -np.inf), until])
     return float(by_then - before)
 
 
 def _from_hits(ledger: Ledger) -> Allowance | None:
-    spent = list(filter(None, (spent_in(ledger, block, time) for block, time in hit_times(ledger).items())))
-    return Allowance(median(spent), FROM_HITS, len(spent), *_ends(spent)) if spent else None
+    """Learn the allowance from what had been spent whenever the limit was hit."""
+    by_hit = [spent_in(ledger, block, time) for block, time in hit_times(ledger).items()]
+    spent = [dollars for dollars in by_hit if dollars]
+    if not spent:
+        return None
+    return Allowance(median(spent), FROM_HITS, len(spent), *_ends(spent))
 
 
 class Steps(NamedTuple):
@@ -79,7 +74,7 @@ class Steps(NamedTuple):
 
 def steps_of(ledger: Ledger) -> Steps:
     """Set the cost of the calls between consecutive readings beside the rise that they show."""
-    readings = [(each.time, each.used_percent, each.resets_at) for each in ledger.readings]
+    readings = [(reading.time, reading.used_percent, reading.resets_at) for reading in ledger.readings]
     times, used, resets = np.array(readings).reshape(-1, 3).T
     unpriced = np.append(0, np.isnan(ledger.calls["input_price"]).cumsum())
     # Where no time of reset is logged, only a fall shows one.
@@ -90,16 +85,18 @@ def steps_of(ledger: Ledger) -> Steps:
 
 
 def _from_readings(ledger: Ledger) -> Allowance | None:
+    """Learn the allowance from how fast the readings rose with what was spent."""
     steps = steps_of(ledger)
     if steps.points.sum() < FEWEST_POINTS or not steps.dollars.any():
         return None
     blocks = ledger.block_of(steps.times)
     dollars, points = np.bincount(blocks, steps.dollars), np.bincount(blocks, steps.points)
     telling = points >= FEWEST_POINTS
-    each = (100 * dollars[telling] / points[telling]).tolist()
+    by_block = (100 * dollars[telling] / points[telling]).tolist()
     usd = float(100 * dollars.sum() / points.sum())
-    return Allowance(usd, FROM_READINGS, int(np.count_nonzero(dollars)), *_ends(each))
+    return Allowance(usd, FROM_READINGS, int(np.count_nonzero(dollars)), *_ends(by_block))
 
 
 def _ends(sample: list[float]) -> tuple[float | None, float | None]:
+    """Return the least and the most of a sample, if it has several values."""
     return (min(sample), max(sample)) if len(sample) > 1 else (None, None)

@@ -103,38 +103,27 @@ class InferredPolicy(NamedTuple):
 
 def policy_in(corpus: Corpus, session: Session, place: int | None = None) -> InferredPolicy:
     """Infer the policy of a thread's requests to one place in `Corpus.models`, or of all, as if to its commonest."""
-    these = slice(None) if place is None else session.requests["model"] == place
+    selected = slice(None) if place is None else session.requests["model"] == place
     place = session.commonest_model if place is None else place
     served = Served(corpus.models[place], corpus.providers[place])
-    return policy_of(session, corpus.given.billing(*served).model, these, served)
+    return policy_of(session, corpus.given.billing(*served).model, selected, served)
 
 
 def policy_of(
     session: Session,
     model: str,
-    these: NDArray[np.bool_] | slice = slice(None),
+    selected: NDArray[np.bool_] | slice = slice(None),
     served: Served | None = None,
 ) -> InferredPolicy:
-    """Infer the policy of a thread's requests to one model, which are `these`. `served` is how the log names it.
+    """Infer the policy of a thread's requests to one model, which are `selected`. `served` is how the log names it.
 
     The window is the one that the log names or the harness's default, unless the thread outgrew it or compacted
     well before it.
     """
     harness, ttl = harness_that_logged(session), ttl_of(session)
     preset = harness.preset if harness else session.traits.preset
-    peak, reached = int(session.requests["context"][these].max()), _compacted_at(session, these)
-    listed_as, max_output = model, None
-    if session.window and session.traits.window_share:
-        windows = Windows(round(session.window / session.traits.window_share))
-    elif isinstance(harness, CatalogueHarness):
-        listed_as = f"{served.provider}/{served.model}".lower() if served and served.provider else model
-        windows, max_output = _as_listed(harness, listed_as)
-        if peak > windows.window:  # so its limit on input was raised
-            windows = harness.windows_seen(listed_as)
-    elif harness:
-        windows = harness.windows_seen(model, peak, reached)
-    else:
-        windows = Windows(largest_window(model))
+    peak, reached = int(session.requests["context"][selected].max()), _compacted_at(session, selected)
+    listed_as, windows, max_output = _usual_limits(session, model, served, peak, reached)
     if peak > windows.window:
         windows = Windows(max(LARGE_WINDOW, min(2 * peak, limits.TOKENS)))
     line = (peak + max(peak, reached)) // 2  # above all that was sent, and below all that was compacted
@@ -145,9 +134,9 @@ def policy_of(
         windows = Windows(_window_with(preset, line, max_output), windows.server_window or windows.window)
     compacts_idle = bool(harness and session.version and harness.facts.get("compacts_idle"))
     return InferredPolicy(
-        session.harness,
-        model,
-        day_of(session.requests["ended"][0]),
+        harness=session.harness,
+        model=model,
+        priced_on=day_of(session.requests["ended"][0]),
         ttl=ttl,
         legacy=preset != session.traits.preset,
         idle_compact=compacts_idle and ttl == HOUR and not session.is_subagent,
@@ -163,6 +152,33 @@ def policy_of(
         line_share=min(1, share) if session.window and not is_users else 1,
         **windows._asdict(),
     )
+
+
+class _Limits(NamedTuple):
+    """The limits that a harness gives a model, and the name under which it lists that model."""
+
+    listed_as: str
+    windows: Windows
+    max_output: int | None = None
+
+
+def _usual_limits(session: Session, model: str, served: Served | None, peak: int, reached: int) -> _Limits:
+    """Return the limits that a log names, or else its harness's for a thread that sent `peak` tokens at most.
+
+    `reached` is the smallest context that the thread compacted by itself, or 0.
+    """
+    if session.window and session.traits.window_share:
+        return _Limits(model, Windows(round(session.window / session.traits.window_share)))
+    harness = harness_that_logged(session)
+    if harness is None:
+        return _Limits(model, Windows(largest_window(model)))
+    if not isinstance(harness, CatalogueHarness):
+        return _Limits(model, harness.windows_seen(model, peak, reached))
+    listed_as = f"{served.provider}/{served.model}".lower() if served and served.provider else model
+    windows, max_output = _as_listed(harness, listed_as)
+    if peak > windows.window:  # so its limit on input was raised
+        windows = harness.windows_seen(listed_as)
+    return _Limits(listed_as, windows, max_output)
 
 
 def keep_alives(session: Session) -> NDArray[np.int64]:
@@ -198,12 +214,15 @@ def with_window(scenario: Scenario, window: int, largest: int) -> Scenario:
 def listed_window(preset: str, model: str) -> int:
     """Return the window that a preset's catalogue gives `provider/model`, or 0 if it has no catalogue."""
     harness = harness_of(preset)
-    return _as_listed(harness, model)[0].window if isinstance(harness, CatalogueHarness) else 0
+    if not isinstance(harness, CatalogueHarness):
+        return 0
+    windows, _ = _as_listed(harness, model)
+    return windows.window
 
 
 @cache
 def _as_listed(harness: CatalogueHarness, model: str) -> tuple[Windows, int | None]:
-    """The windows and the limit on output that a catalogue gives a model, as `sim calc` takes them.
+    """Return the windows and the limit on output that a catalogue gives a model, as `sim calc` takes them.
 
     Where it also limits the input, and so compacts sooner, the window is the one that draws that same line.
     """
@@ -211,12 +230,13 @@ def _as_listed(harness: CatalogueHarness, model: str) -> tuple[Windows, int | No
     plain = load(None, {"policy.preset": harness.preset, "window": whole, **_output_keys(max_output)})
     effects = list(harness.effects(plain, harness.read([], {}, model), model))
     sooner = derived.lines(plain).auto_compact - derived.lines(applied(plain, effects)).auto_compact
-    return Windows(whole - sooner, whole) if sooner > 0 else Windows(whole), max_output
+    windows = Windows(whole - sooner, whole) if sooner > 0 else Windows(whole)
+    return windows, max_output
 
 
 @cache
 def _line(preset: str, window: int, max_output: int | None) -> int:
-    """The context at which a preset compacts by itself."""
+    """Return the context at which a preset compacts by itself."""
     scenario = load(None, {"policy.preset": preset, "window": window, **_output_keys(max_output)})
     return min(window, derived.lines(scenario).auto_compact)
 
@@ -226,15 +246,18 @@ def _output_keys(max_output: int | None) -> dict[str, int]:
 
 
 def _window_with(preset: str, line: int, max_output: int | None) -> int:
-    """The round window at which a preset compacts nearest to `line`. Its line is straight in the window."""
+    """Return the round window at which a preset compacts nearest to `line`. Its line is straight in the window."""
     low, high = (_line(preset, window, max_output) for window in (LARGE_WINDOW // 2, LARGE_WINDOW))
     return max(10_000, round(LARGE_WINDOW - (high - line) * (LARGE_WINDOW // 2) // (high - low), -4))
 
 
-def _compacted_at(session: Session, these: NDArray[np.bool_] | slice = slice(None)) -> int:
-    """The smallest context that it compacted by itself, or 0. One before a long break may be an idle compaction."""
+def _compacted_at(session: Session, selected: NDArray[np.bool_] | slice = slice(None)) -> int:
+    """Return the smallest context that a thread compacted by itself, or 0.
+
+    One before a long break is left out, as it may be an idle compaction.
+    """
     rows = session.requests
     due = np.append((rows["compaction"][1:] == AUTOMATIC) & (np.diff(rows["began"]) < HOUR / 2), False)
     if not due.any():
         return 0
-    return int(min((rows["context"] + added_after(session))[these][due[these]], default=0))
+    return int(min((rows["context"] + added_after(session))[selected][due[selected]], default=0))

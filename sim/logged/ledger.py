@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +25,15 @@ def is_of_block(hit: LimitHit) -> bool:
 
 
 def _is_stale(report: LimitHit | LimitReading) -> bool:
-    """A server may repeat what it said of an allowance that has been reset since."""
+    """Say whether a report is of an allowance that has been reset since, as a server may repeat itself."""
     return 0 < report.resets_at <= report.time
+
+
+class Blocks(NamedTuple):
+    """When each five-hour block starts and ends."""
+
+    starts: Values
+    ends: Values
 
 
 class Ledger:
@@ -34,17 +42,19 @@ class Ledger:
     def __init__(self, corpus: Corpus, harness: str | None = None) -> None:
         self.corpus = corpus
         roots = (*corpus.sessions, *corpus.orphans, *corpus.remnants)
-        self.roots = [each for each in roots if harness in (None, each.harness)]
-        parts = [
-            (index, rows)
-            for index, root in enumerate(self.roots)
-            for thread in root.threads
-            for rows in (thread.side_calls, thread.requests[: 0 if thread.last_request_only else None])
-        ]
-        calls = joined([rows for _, rows in parts])
+        self.roots = [root for root in roots if harness in (None, root.harness)]
+        parts, owners = [], []
+        for index, root in enumerate(self.roots):
+            for thread in root.threads:
+                parts.append(thread.side_calls)
+                owners.append(index)
+                if not thread.last_request_only:
+                    parts.append(thread.requests)
+                    owners.append(index)
+        calls = joined(parts)
         order = np.argsort(calls["ended"], kind="stable")
         self.calls = calls[order]
-        self.owners = np.repeat([index for index, _ in parts], [len(rows) for _, rows in parts])[order]
+        self.owners = np.repeat(owners, [len(rows) for rows in parts])[order]
         """For each call, its place in `roots`."""
         self.times: Values = self.calls["ended"].copy()
 
@@ -74,29 +84,37 @@ class Ledger:
     @cached_property
     def readings(self) -> list[LimitReading]:
         """The readings of the five-hour allowance, in order of time."""
-        found = {each for root in self.roots for thread in root.threads for each in thread.limit_readings}
-        return sorted(each for each in found if each.window_minutes * 60 == BLOCK and not _is_stale(each))
+        logged: set[LimitReading] = set()
+        for root in self.roots:
+            for thread in root.threads:
+                logged.update(thread.limit_readings)
+        return sorted(
+            reading for reading in logged if reading.window_minutes * 60 == BLOCK and not _is_stale(reading)
+        )
 
     @cached_property
     def hits(self) -> dict[LimitHit, int]:
         """The first hit of each lock-out, in order of time, with the place in `roots` of the log that has it."""
         logged = sorted((hit, index) for index, root in enumerate(self.roots) for hit in _hits_of(root))
-        found: dict[LimitHit, int] = {}
+        firsts: dict[LimitHit, int] = {}
         latest: dict[str, LimitHit] = {}
         for hit, index in logged:
             if hit.kind not in latest or self._is_over(latest[hit.kind], hit.time):
-                latest[hit.kind], found[hit] = hit, index
-        return found
+                latest[hit.kind], firsts[hit] = hit, index
+        return firsts
 
     def _is_over(self, hit: LimitHit, now: float) -> bool:
-        """Where the log gives no time of reset, a lock-out is over once a call has been answered."""
+        """Say whether a lock-out is over.
+
+        Where the log gives no time of reset, a lock-out is over once a call has been answered.
+        """
         if hit.resets_at:
             return now >= hit.resets_at
         then, since = self.times.searchsorted([hit.time, now], "right")
         return bool(since > then)
 
     @cached_property
-    def blocks(self) -> tuple[Values, Values]:
+    def blocks(self) -> Blocks:
         """When each block starts and ends.
 
         The first call after one block opens the next. Where the logs say when a block was reset, that wins, as
@@ -109,18 +127,24 @@ class Ledger:
         while at < len(events):
             now = events[at]
             reset = resets[resets.searchsorted(now, "right")]
-            is_logged = reset - BLOCK - SAME_RESET <= now
-            starts.append(max([min(now, reset - BLOCK) if is_logged else now, *ends[-1:]]))
-            ends.append(reset if is_logged else min(now + BLOCK, reset - BLOCK))
+            if reset - BLOCK - SAME_RESET <= now:  # it is in a block whose reset is logged
+                start, end = min(now, reset - BLOCK), reset
+            else:
+                start, end = now, min(now + BLOCK, reset - BLOCK)
+            starts.append(max(start, ends[-1]) if ends else start)
+            ends.append(end)
             at = int(events.searchsorted(ends[-1]))
-        return np.array(starts), np.array(ends)
+        return Blocks(np.array(starts), np.array(ends))
 
     def _resets(self) -> Values:
-        """The logged ends of blocks, and then infinity. Until something is used, a reading's moves with the clock."""
+        """Return the logged ends of blocks, and then infinity.
+
+        Until something is used, a reading's moves with the clock.
+        """
         said: list[LimitHit | LimitReading] = [*filter(is_of_block, self.hits)]
-        said += (each for each in self.readings if each.used_percent)
+        said += (reading for reading in self.readings if reading.used_percent)
         ends = sorted(
-            {each.resets_at for each in said if 0 < each.resets_at - each.time <= BLOCK + SAME_RESET}
+            {report.resets_at for report in said if 0 < report.resets_at - report.time <= BLOCK + SAME_RESET}
         )
         return np.array(
             [*(end for end, then in pairwise([*ends, np.inf]) if then - end > SAME_RESET), np.inf]
@@ -128,13 +152,12 @@ class Ledger:
 
     def block_of(self, times: Sequence[float] | Values) -> NDArray[np.intp]:
         """Return for each time the latest block that had started, or else the first."""
-        return np.maximum(self.blocks[0].searchsorted(times, "right") - 1, 0)
+        return np.maximum(self.blocks.starts.searchsorted(times, "right") - 1, 0)
 
 
 def _hits_of(root: Session) -> list[LimitHit]:
-    """An allowance that reads as wholly used has been hit."""
-    full = [
-        each.as_hit() for thread in root.threads for each in thread.limit_readings if each.used_percent >= 100
-    ]
+    """Return the hits of a thread and its subagents. An allowance that reads as wholly used has been hit."""
+    readings = [reading for thread in root.threads for reading in thread.limit_readings]
+    full = [reading.as_hit() for reading in readings if reading.used_percent >= 100]
     refused = [hit for thread in root.threads for hit in thread.limit_hits]
     return [hit for hit in (*full, *refused) if not _is_stale(hit)]

@@ -39,7 +39,8 @@ def ttl_of(session: Session) -> int | None:
     if 2 * rows["hour_write_tokens"].sum() > rows["cache_write_tokens"].sum():
         return HOUR
     lifetimes = rows["lifetime"]
-    if len(others := lifetimes[(rows["model"] == session.commonest_model) & (lifetimes != HOUR)]):
+    others = lifetimes[(rows["model"] == session.commonest_model) & (lifetimes != HOUR)]
+    if len(others):
         return int(others[0]) or None
     return HOUR
 
@@ -59,10 +60,11 @@ def _summary_of(preset: str) -> SummaryKeys:
 
 def kept_rounds(session: Session) -> int:
     """Return how many rounds a thread's harness keeps through a compaction."""
-    harness, usual = harness_that_logged(session), _summary_of(session.traits.preset).keep_rounds
-    return int(
-        (harness.facts.get("scenario", {}) if harness else {}).get("policy.summary.keep_rounds", usual)
-    )
+    usual = _summary_of(session.traits.preset).keep_rounds
+    harness = harness_that_logged(session)
+    if harness is None:
+        return usual
+    return int(harness.facts.get("scenario", {}).get("policy.summary.keep_rounds", usual))
 
 
 class FittedCache(NamedTuple):
@@ -89,6 +91,7 @@ class Observed:
         return self._rows[name]
 
     def _by_request(self, values: Sequence[int]) -> NDArray[np.int64]:
+        """Repeat each session's value for each of its requests."""
         return np.repeat(values, [len(session.requests) for session in self.sessions])
 
     def cache(self, ttl: int | None, model: int | None = None) -> FittedCache:
@@ -99,7 +102,8 @@ class Observed:
         """
         if (ttl, model) not in self._fitted:
             alike = self._column("lifetime") == (ttl or 0)
-            alike &= model is None or self._column("model") == model
+            if model is not None:
+                alike &= self._column("model") == model
             shared = self._shared(alike)
             rewritten = self.rewritten(self._rows, self._cache) & (model is not None)
             self._fitted[ttl, model] = FittedCache(shared, self._miss_rates(alike, shared, rewritten))
@@ -110,12 +114,12 @@ class Observed:
 
         That is so where a provider strips the thinking from a turn once it is over.
         """
-        return (use.before_last_turn > 0) & np.isin(2 * rows["model"] + use.fell, self._rewriting)
+        return (use.before_last_turn > 0) & np.isin(_kinds(rows, use), self._rewriting)
 
     @cached_property
     def _rewriting(self) -> list[int]:
         """The kinds of request that mostly read up to the last turn: by model, and by whether the context fell."""
-        use, kinds = self._cache, 2 * self._column("model") + self._cache.fell
+        use, kinds = self._cache, _kinds(self._rows, self._cache)
         tells = (use.before_last_turn > 0) & ~use.expired & (use.common - use.before_last_turn > 2 * NEAR)
         agrees = abs(self._column("cache_read_tokens") - use.before_last_turn) <= NEAR
         return [
@@ -125,7 +129,10 @@ class Observed:
         ]
 
     def _weights(self, alike: NDArray[np.bool_], cases: NDArray[np.bool_]) -> Values:
-        """Requests that are alike count in full. The others add a few cases, in case those have none."""
+        """Weigh some cases.
+
+        Requests that are alike count in full. The others add a few cases, in case those have none.
+        """
         return cases * np.where(
             alike, 1, MISSES_BORROWED / max(MISSES_BORROWED, self._cache.missed[cases].sum())
         )
@@ -133,20 +140,20 @@ class Observed:
     def _miss_rates(
         self, alike: NDArray[np.bool_], shared: int, rewritten: NDArray[np.bool_]
     ) -> dict[str, float]:
-        """The share of live context that went unread, on a turn's first request and on later ones."""
+        """Fit the share of live context that went unread, on a turn's first request and on later ones."""
         use, opens = self._cache, self._column("turns") > 0
         readable = np.where(rewritten, use.before_last_turn, use.common)
         at_stake = np.maximum(readable - shared, 0)
         unread = np.maximum(readable - self._column("cache_read_tokens"), 0)
         could_hit = use.could_hit | (rewritten & ~use.expired)
         rates = {}
-        for name, these in (("first", could_hit & opens), ("later", could_hit & ~opens)):
-            weight = self._weights(alike, these)
+        for name, cases in (("first", could_hit & opens), ("later", could_hit & ~opens)):
+            weight = self._weights(alike, cases)
             rates[name] = min(1.0, float(unread @ weight / max(1e-9, at_stake @ weight)))
         return rates
 
     def _shared(self, alike: NDArray[np.bool_]) -> int:
-        """What a request still reads when its own prefix has expired. Other sessions keep more warm for longer."""
+        """Fit what a request still reads when its own prefix has expired, as other sessions keep that warm."""
         use = self._cache
         reads = np.minimum(self._column("cache_read_tokens"), self._by_request(self.bases))
         # A miss on a live cache often spares the base, so it tells only where nothing has expired.
@@ -162,8 +169,10 @@ class Observed:
 
         A waiting prompt and a tail that was kept are the workload's, and are left out.
         """
-        found: list[int] = []
+        residuals: list[int] = []
         for session, base in zip(self.sessions, self.bases, strict=True):
+            if session.starts_midway:
+                continue
             rows, prompts = session.requests, in_tokens(session.requests["prompt_length"])
             last_round = np.append(0, prompts[:-1] + added_after(session)[:-1] - prompts[1:])
             keys, held = _summary_of(session.traits.preset), np.append(base, rows["context"][:-1]) - base
@@ -171,43 +180,41 @@ class Observed:
                 keys.keep_tokens
             )
             left = rows["context"] - base - prompts - tail.astype(np.int64)
-            found += [] if session.starts_midway else left[rows["compaction"] > 0].clip(0).tolist()
-        return found
+            residuals += left[rows["compaction"] > 0].clip(0).tolist()
+        return residuals
 
     @cached_property
     def summaries(self) -> list[int]:
         """The size of each logged summary, in tokens."""
-        lengths = [each.summary_length for session in self.sessions for each in session.compactions]
+        lengths = [
+            compaction.summary_length for session in self.sessions for compaction in session.compactions
+        ]
         return [size for size in in_tokens(np.array(lengths, np.int64)).tolist() if size]
 
     @cached_property
     def summary_seconds(self) -> list[float]:
         """The time that each compaction took, where the log's is believable."""
         # A log that was copied on resuming has one time for all of its records. A very long time includes a break.
-        return [
-            each.seconds
-            for session in self.sessions
-            for each in session.compactions
-            if 1 <= each.seconds <= LONGEST_SUMMARY_SECONDS
-        ]
+        logged = [compaction.seconds for session in self.sessions for compaction in session.compactions]
+        return [seconds for seconds in logged if 1 <= seconds <= LONGEST_SUMMARY_SECONDS]
 
     @cached_property
     def rereads(self) -> list[float]:
         """For each compaction, the growth of the requests after it, over that of the later ones of its session."""
-        found = []
+        rereads = []
         for session in self.sessions:
-            starts, growth = (
-                np.flatnonzero(session.requests["compaction"]),
-                np.maximum(added_after(session), 0),
-            )
+            starts = np.flatnonzero(session.requests["compaction"])
+            growth = np.maximum(added_after(session), 0)
             ordinary = np.arange(len(growth)) >= REREAD_REQUESTS
             for row in starts:
                 ordinary[row : row + REREAD_REQUESTS] = False
-            for row in starts[starts + REREAD_REQUESTS <= len(growth)] if ordinary.any() else ():
-                found.append(
+            if not ordinary.any():
+                continue
+            for row in starts[starts + REREAD_REQUESTS <= len(growth)]:
+                rereads.append(
                     growth[row : row + REREAD_REQUESTS].sum() - REREAD_REQUESTS * growth[ordinary].mean()
                 )
-        return found
+        return rereads
 
     @property
     def residual(self) -> int:
@@ -260,7 +267,14 @@ class Observed:
         ]
 
 
+def _kinds(rows: Rows, use: CacheUse) -> NDArray[np.int64]:
+    """Number each request's kind: two for each model, as the context fell or did not."""
+    kinds: NDArray[np.int64] = 2 * rows["model"] + use.fell
+    return kinds
+
+
 def _mean_or(sample: Sequence[float], usual: float) -> float:
+    """Return the mean of a sample, or the usual value if the sample is too small."""
     return float(np.mean(sample)) if len(sample) >= FEWEST_COMPACTIONS else usual
 
 

@@ -31,11 +31,12 @@ def corpus_of(
     if not isinstance(paths, AlreadyRead):
         corpus = read_corpus(paths, since, progress, given, until)
     elif since is not None or until is not None:
-        raise InputError(
-            f"{'until' if since is None else 'since'}: these logs are already read; give it to sim.logs"
-        )
+        argument = "until" if since is None else "since"
+        raise InputError(f"{argument}: these logs are already read; give it to sim.logs")
+    elif given == GivenPrices():
+        corpus = paths._corpus
     else:
-        corpus = paths._corpus if given == GivenPrices() else paths._corpus.priced(given)
+        corpus = paths._corpus.priced(given)
     known = [given.billing(model).model for model in (*corpus.models, *other_models)]
     logged = {name for model, provider in corpus.served for name in names_of(model, provider)}
     for model in given.by_model:

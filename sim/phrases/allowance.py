@@ -9,11 +9,10 @@ def describe_allowance(allowance: Allowance, title: str) -> str:
     size, blocks = text.dollars(allowance.usd), text.plural(allowance.blocks, "five-hour block")
     if allowance.source == GIVEN:
         return f"You gave the five-hour allowance as {size}."
-    how = (
-        "what you had used when you hit the limit"
-        if allowance.source == FROM_HITS
-        else "how fast its usage meter rose"
-    )
+    if allowance.source == FROM_HITS:
+        how = "what you had used when you hit the limit"
+    else:
+        how = "how fast its usage meter rose"
     spread = text.span(allowance.least_usd, allowance.most_usd, "usd")
     sure = f", which gave {spread}" if spread else ", too little to say how much it varies"
     return (

@@ -20,8 +20,11 @@ def describe_prices(corpus: Corpus, notes: list[str]) -> str:
 
 def describe(corpus: Corpus, sessions: int) -> str:
     """Return a page's title: the number of sessions, and the dates that the logs span."""
-    span = corpus.span()
-    return text.plural(sessions, "session") + (f" · {day_of(span[0])} to {day_of(span[1])}" if span else "")
+    title = text.plural(sessions, "session")
+    if span := corpus.span():
+        first, last = span
+        title += f" · {day_of(first)} to {day_of(last)}"
+    return title
 
 
 def times(number: int) -> str:

@@ -5,6 +5,7 @@ from sim.logged.replaying.reconciling import Reconciled
 
 MOST_ERROR = 9
 """An error beyond this share says only that the logs hold next to nothing to divide by."""
+HALF_A_CENT = 0.005
 DIFFERENCES = {
     "orphans": "subagents whose session is not in these logs",
     "other_sessions": "sessions that are left out",
@@ -26,30 +27,31 @@ def describe_memory(after: float, before: float) -> str:
 def describe_error(error: float) -> str:
     """Say how a simulated amount stands to the logged one.
 
-    >>> [describe_error(each) for each in (-0.02, 0, 2e12)]
+    >>> [describe_error(error) for error in (-0.02, 0, 2e12)]
     ['2% below', 'the same as', 'over 10 times']
     """
     if error > MOST_ERROR:
         return f"over {MOST_ERROR + 1} times"
-    return (
-        "the same as"
-        if abs(error) < 5e-5
-        else f"{text.percent(abs(error))} {'above' if error > 0 else 'below'}"
-    )
+    if abs(error) < 5e-5:
+        return "the same as"
+    side = "above" if error > 0 else "below"
+    return f"{text.percent(abs(error))} {side}"
 
 
-def describe_difference(found: Reconciled) -> str:
+def describe_difference(reconciled: Reconciled) -> str:
     """Say why a total is not that of `sim logs`, or nothing if they agree to the cent."""
-    parts = {why: amount for name, why in DIFFERENCES.items() if abs(amount := getattr(found, name)) >= 0.005}
-    sides = [
-        f"{verb} {text.listed(listed)}"
-        for verb, sign in (("adds", 1), ("takes off", -1))
-        if (
-            listed := [
-                f"{text.dollars(abs(each))} for {why}" for why, each in parts.items() if each * sign > 0
-            ]
-        )
-    ]
+    added, taken_off = [], []
+    for name, why in DIFFERENCES.items():
+        amount = getattr(reconciled, name)
+        if amount >= HALF_A_CENT:
+            added.append(f"{text.dollars(amount)} for {why}")
+        elif amount <= -HALF_A_CENT:
+            taken_off.append(f"{text.dollars(-amount)} for {why}")
+    sides = []
+    if added:
+        sides.append(f"adds {text.listed(added)}")
+    if taken_off:
+        sides.append(f"takes off {text.listed(taken_off)}")
     if not sides:
         return ""
-    return f"`sim logs` gives {text.dollars(found.logged)} in all; this page {'. It '.join(sides)}."
+    return f"`sim logs` gives {text.dollars(reconciled.logged)} in all; this page {'. It '.join(sides)}."

@@ -18,7 +18,7 @@ class LockOuts(NamedTuple):
 
 def block_ratios(ledger: Ledger, by_call: Values) -> Values:
     """Return what each block's cost is multiplied by, if each call's is multiplied by its own ratio."""
-    blocks, count = ledger.block_of(ledger.times), len(ledger.blocks[0])
+    blocks, count = ledger.block_of(ledger.times), len(ledger.blocks.starts)
     before, after = (
         np.bincount(blocks, dollars, count) for dollars in (ledger.costs, ledger.costs * by_call)
     )
@@ -64,7 +64,7 @@ def lock_outs(ledger: Ledger, allowance: Allowance, ratios: Values | None = None
 
 def _credited_until(ledger: Ledger) -> dict[int, float]:
     """Until when credits would pay for more work in each block that had any. That is its end, if they lasted."""
-    readings, ends = ledger.readings, ledger.blocks[1]
+    readings, ends = ledger.readings, ledger.blocks.ends
     until: dict[int, float] = {}
     for reading, block in zip(
         readings, ledger.block_of([each.time for each in readings]).tolist(), strict=True

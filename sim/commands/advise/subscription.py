@@ -48,4 +48,4 @@ def subscription_of(
         ratios = np.ones(len(ledger.roots))
         ratios[: len(costs)] -= np.divide(option.by_session, costs, out=np.zeros(len(costs)), where=costs > 0)
         changed[name] = lock_outs(ledger, allowance, block_ratios(ledger, ratios[ledger.owners]))
-    return Subscription(allowance, len(ledger.blocks[0]), lock_outs(ledger, allowance), changed)
+    return Subscription(allowance, len(ledger.blocks.starts), lock_outs(ledger, allowance), changed)

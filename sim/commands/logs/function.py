@@ -8,13 +8,14 @@ from sim.commands.logs import page as pages
 from sim.commands.logs.gaps import gaps_of
 from sim.commands.logs.group_table import group_blocks
 from sim.commands.logs.groups import GROUPINGS, groups
+from sim.commands.logs.totals import Totals
 from sim.files import PathLike, make_folder, write_text
-from sim.logged.allowance import learnt_allowances
+from sim.logged.allowance import Allowance, allowance_of
 from sim.logged.ledger import Ledger
 from sim.logged.sources import AlreadyRead, corpus_of
-from sim.logged.totals import Totals
 from sim.logs.corpus import Corpus
 from sim.logs.given_prices import PricesArgument, read_prices
+from sim.logs.traits import Traits
 from sim.page.export import Columns, columns_of
 from sim.page.parts import Page
 from sim.page.result import Plottable
@@ -45,28 +46,28 @@ class LogsResult(Plottable, AlreadyRead):
 
         make_folder(Path(folder))
         taken: set[str] = set()
-        for each in self._analysis.rebuilt():
-            name = stem = Path(each.session.file).name.partition(".")[0] or "session"
+        for rebuilt in self._analysis.rebuilt():
+            name = stem = Path(rebuilt.session.file).name.partition(".")[0] or "session"
             while name.lower() in taken:
                 name = f"{stem}-{len(taken)}" if name == stem else f"{name}-"
             taken.add(name.lower())
-            table = each.table._replace(prompt=each.table.prompt.copy())
-            table.prompt[0] += each.inherited
+            table = rebuilt.table._replace(prompt=rebuilt.table.prompt.copy())
+            table.prompt[0] += rebuilt.inherited
             write_text(Path(folder, f"{name}.csv"), format_trace(table))
-            keys = self._analysis.scenario_of(each)
+            keys = self._analysis.scenario_of(rebuilt)
             keys["workload"]["trace"] = f"{name}.csv"
             write_text(
                 Path(folder, f"{name}.yaml"), scenario_text(["A logged session, as a trace."], keys, {})
             )
 
     def _document(self) -> dict[str, Any]:
-        learnt = learnt_allowances(self._analysis.corpus)
+        learnt = _learnt_allowances(self._analysis.corpus)
         gaps = gaps_of(self._analysis.corpus)
         return {
             **self._analysis.to_dict(),
             "cost_is_lower_bound": any(gaps),
             "absent_subagents": gaps.absent_subagents,
-            "allowances": {traits.name: each.to_dict() for traits, each in learnt.items()},
+            "allowances": {traits.name: allowance.to_dict() for traits, allowance in learnt.items()},
             **({"groups": self._groups} if self._by else {}),
         }
 
@@ -76,19 +77,29 @@ class LogsResult(Plottable, AlreadyRead):
         return columns
 
     def _page(self) -> Page:
-        page, learnt = pages.page(self._analysis), learnt_allowances(self._analysis.corpus)
-        return page._replace(
-            blocks=[
-                *page.blocks,
-                *(group_blocks(self._by, self._groups) if self._by else ()),
-                *(describe_allowance(each, traits.title) for traits, each in learnt.items()),
-            ]
-        )
+        page = pages.page(self._analysis)
+        blocks = list(page.blocks)
+        if self._by:
+            blocks += group_blocks(self._by, self._groups)
+        for traits, allowance in _learnt_allowances(self._analysis.corpus).items():
+            blocks.append(describe_allowance(allowance, traits.title))
+        return page._replace(blocks=blocks)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.logs.charts import drawing
 
         return drawing(self._analysis.session_named(self._session))
+
+
+def _learnt_allowances(corpus: Corpus) -> dict[Traits, Allowance]:
+    """Return the allowance of each harness whose logs show one."""
+    threads = (*corpus.threads, *corpus.remnants)
+    limited = dict.fromkeys(thread.traits for thread in threads if thread.limit_hits or thread.limit_readings)
+    learnt = {}
+    for traits in limited:
+        if allowance := allowance_of(Ledger(corpus, traits.name)):
+            learnt[traits] = allowance
+    return learnt
 
 
 def logs(
@@ -103,9 +114,23 @@ def logs(
 ) -> LogsResult:
     """Read the logs of real sessions, and sum up their tokens, costs and compactions.
 
-    `session` is part of the name of the one to draw; by default the longest. `prices` are in the words of the
-    scenario key: `{"input": 1, "output": 4}` for all models, or `{"my-model": {"input": 1, "output": 4}}` for one.
-    `by` also sums up every call by `day`, `week`, five-hour `block`, `model` or `folder`.
+        Args:
+            paths: A log file, a folder of them, or several of either.
+            since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
+            until: Leave out what came after a date or an age.
+            by: Also sum up every call by "day", "week", five-hour "block", "model" or "folder".
+            session: Part of the file name of the session to draw. By default it is the longest.
+            prices: Dollars for a million tokens, in the words of the scenario key: `{"input": 1, "output": 4}` for
+                all models, or `{"my-model": {"input": 1, "output": 4}}` for one.
+            progress: Is told how many files have been read, and of how many.
+
+        Simulated sessions stand in here for real ones:
+
+    >>> import sim, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+        ...     sim.logs(folder).to_dict()["totals"]["turns"]
+        6
     """
     by = None if by is None else units.argument("--by", units.one_of(*GROUPINGS), by)
     return LogsResult(corpus_of(paths, since, until, progress, read_prices(prices)), session, by)

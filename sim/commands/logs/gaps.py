@@ -32,10 +32,10 @@ def gaps_of(corpus: Corpus) -> Gaps:
     versioned = (thread for thread in threads if thread.version)
     low_output = (thread.traits for thread in versioned if thread.traits.has_placeholders(thread.version))
     return Gaps(
-        max(0, sum(len(thread.compactions) for thread in threads) - summary_calls),
-        corpus.absent_subagents,
-        sum(thread.last_request_only for thread in threads),
-        sum(corpus.unpriced().values()),
-        sum(corpus.skipped[what] for what in (BAD_LINES, CUT_SHORT, UNREADABLE, UNCOUNTED)),
-        tuple(dict.fromkeys(low_output)),
+        summaries=max(0, sum(len(thread.compactions) for thread in threads) - summary_calls),
+        absent_subagents=corpus.absent_subagents,
+        partial_subagents=sum(thread.last_request_only for thread in threads),
+        unpriced_requests=sum(corpus.unpriced().values()),
+        unread=sum(corpus.skipped[what] for what in (BAD_LINES, CUT_SHORT, UNREADABLE, UNCOUNTED)),
+        low_output=tuple(dict.fromkeys(low_output)),
     )

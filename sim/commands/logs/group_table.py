@@ -12,28 +12,35 @@ _HEADINGS = {"day": "day (UTC)", "week": "week from Monday (UTC)", "block": "fiv
 
 def group_blocks(by: str, groups: list[dict[str, Any]]) -> list[PageItem]:
     """Return the table of `--by`, and a note on what it counts."""
-    has_hits = any(each["limit_hits"] for each in groups)
-    columns = (_HEADINGS.get(by, by), "sessions", "requests", "tokens", "cost", *["limit hits"] * has_hits)
-    rows = [
-        [
-            f"{each[by][:10]} {each[by][11:16]} to {each['ends'][11:16]}" if by == "block" else each[by],
-            text.count(each["sessions"]),
-            text.count(each["requests"]),
-            text.tokens(sum(each[name] for name in TOKENS)),
-            text.amount(each["cost_usd"], "usd"),
-            *[_hits(each["limit_hits_by_kind"])] * has_hits,
-        ]
-        for each in groups
-    ]
-    hits = (
-        "A limit hit is a time that your plan's allowance ran out, however often you then tried again."
-        if has_hits
-        else "The logs record no time that you hit your plan's limit."
-    )
-    blocks = " A subscription's allowance is counted in such blocks." * (by == "block")
+    columns = [_HEADINGS.get(by, by), "sessions", "requests", "tokens", "cost"]
+    rows = [_row(by, group) for group in groups]
+    note = "This table includes subagents and side calls."
+    if by == "block":
+        note += " A subscription's allowance is counted in such blocks."
+    if any(group["limit_hits"] for group in groups):
+        columns.append("limit hits")
+        for row, group in zip(rows, groups, strict=True):
+            row.append(_hits(group["limit_hits_by_kind"]))
+        note += (
+            " A limit hit is a time that your plan's allowance ran out, however often you then tried again."
+        )
+    else:
+        note += " The logs record no time that you hit your plan's limit."
+    return [Table(tuple(columns), rows), note]
+
+
+def _row(by: str, group: dict[str, Any]) -> list[str]:
+    label = group[by]
+    if by == "block":
+        day, start = label.removesuffix("Z").split("T")
+        _, end = group["ends"].removesuffix("Z").split("T")
+        label = f"{day} {start} to {end}"
     return [
-        Table(columns, rows),
-        f"This table includes subagents and side calls.{blocks} {hits}",
+        label,
+        text.count(group["sessions"]),
+        text.count(group["requests"]),
+        text.tokens(sum(group[name] for name in TOKENS)),
+        text.amount(group["cost_usd"], "usd"),
     ]
 
 

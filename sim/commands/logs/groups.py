@@ -23,24 +23,28 @@ def groups(ledger: Ledger, by: str) -> list[dict[str, Any]]:
     hits: dict[str, Counter[str]] = {name: Counter() for name in members}
     for name, hit in zip(names[calls:], ledger.hits, strict=True):
         hits[name][hit.kind] += 1
-    ends = dict(zip(*(map(_minute, each) for each in ledger.blocks), strict=True)) if by == "block" else {}
+    ends = {}
+    if by == "block":
+        ends = {_minute(start): _minute(end) for start, end in zip(*ledger.blocks, strict=True)}
     is_session = np.array([len(root.requests) and not root.is_subagent for root in ledger.roots], bool)
-    found = [
+    rows = [
         {
             by: name,
             **({"ends": ends[name]} if ends else {}),
-            "sessions": int(is_session[list(set(ledger.owners[these].tolist()))].sum()),
-            **bill(ledger.calls[these]),
+            "sessions": int(is_session[list(set(ledger.owners[indices].tolist()))].sum()),
+            **bill(ledger.calls[indices]),
             "limit_hits": hits[name].total(),
             "limit_hits_by_kind": dict(hits[name]),
         }
-        for name, these in members.items()
+        for name, indices in members.items()
     ]
-    return sorted(found, key=lambda each: -(each["cost_usd"] or 0)) if by in ("model", "folder") else found
+    if by in ("model", "folder"):
+        rows.sort(key=lambda row: -(row["cost_usd"] or 0))
+    return rows
 
 
 def _names(ledger: Ledger, by: str) -> list[str]:
-    """The group of each call, and then of each hit."""
+    """Name the group of each call, and then of each hit."""
     hit_times = np.array([hit.time for hit in ledger.hits])
     times = np.append(ledger.times, hit_times)
     if by == "folder":
@@ -50,11 +54,12 @@ def _names(ledger: Ledger, by: str) -> list[str]:
         names, models = ledger.corpus.models, ledger.calls["model"]
         places = np.append(models, models[np.maximum(ledger.times.searchsorted(hit_times, "right") - 1, 0)])
     elif by == "block":
-        names, places = list(map(_minute, ledger.blocks[0])), ledger.block_of(times)
+        names, places = list(map(_minute, ledger.blocks.starts)), ledger.block_of(times)
     else:
         days, places = np.unique(times // DAY, return_inverse=True)
         names = [day_of(day * DAY) for day in days]
-        names = list(map(_monday, names)) if by == "week" else names
+        if by == "week":
+            names = [_monday(day) for day in names]
     return [names[place] for place in places.tolist()]
 
 

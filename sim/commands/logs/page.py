@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from sim import text
 from sim.commands.logs.gaps import gaps_of
+from sim.commands.logs.totals import Totals
 from sim.harnesses.known import harnesses
-from sim.logged.totals import TOKENS, Totals
+from sim.logged.totals import TOKENS
 from sim.logs.records import ADVISOR, OTHER, PING, SUMMARY
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.logs import describe, describe_prices, times
@@ -14,9 +15,9 @@ SIZES = ("Tokens in the base", "Tokens that a turn adds", "Left by compaction, a
 SIDE_CALLS = {SUMMARY: "summary call", ADVISOR: "advisor call", PING: "cache ping", OTHER: "other call"}
 
 
-def page(found: Totals) -> Page:
+def page(counted: Totals) -> Page:
     """Build the page: the tokens, costs and compactions of the logged sessions."""
-    sides = {"main thread": found.totals, "subagents": found.subagents, "side calls": found.side_calls}
+    sides = {"main thread": counted.totals, "subagents": counted.subagents, "side calls": counted.side_calls}
     sides = {name: side for name, side in sides.items() if side["requests"]}
     labels = ("Uncached input", "Cache writes", "Cache reads", "Output")
     bills = [
@@ -26,51 +27,60 @@ def page(found: Totals) -> Page:
             for label, name in zip(labels, TOKENS, strict=True)
         ),
     ]
-    if found.cost_usd is not None:
+    if counted.cost_usd is not None:
         bills.append(["Cost", *(text.amount(side["cost_usd"], "usd") for side in sides.values())])
     sizes = [
         [label, *map(text.tokens, spread.values())]
-        for label, spread in zip(SIZES, found.sizes.values(), strict=True)
+        for label, spread in zip(SIZES, counted.sizes.values(), strict=True)
         if spread
     ]
-    blocks: list[PageItem] = [
-        Table(("", *sides), bills),
-        *([Table(("", "mean", "median", "90th percentile"), sizes)] if sizes else []),
-        " ".join(_events(found)),
-        " ".join([*_notes(found), describe_prices(found.corpus, found.corpus.caveats()["price_notes"])]),
+    blocks: list[PageItem] = [Table(("", *sides), bills)]
+    if sizes:
+        blocks.append(Table(("", "mean", "median", "90th percentile"), sizes))
+    blocks += [
+        " ".join(_events(counted)),
+        " ".join(
+            [*_notes(counted), describe_prices(counted.corpus, counted.corpus.caveats()["price_notes"])]
+        ),
     ]
-    if any(each.harness in harnesses() for each in found.corpus.sessions):
+    if any(session.harness in harnesses() for session in counted.corpus.sessions):
         blocks.append("To see which settings would cost less, run `sim advise` on the same logs.")
     others = " and ".join(name for name in sides if name != "main thread")
-    title = describe(found.corpus, found.totals["sessions"])
-    return Page(title, _answer(found, others), [each for each in blocks if each])
+    title = describe(counted.corpus, counted.totals["sessions"])
+    return Page(title, _answer(counted, others), [block for block in blocks if block])
 
 
-def _compactions(found: Totals) -> int:
-    return int(found.totals["auto_compactions"] + found.totals["manual_compactions"])
+def _compactions(counted: Totals) -> int:
+    return int(counted.totals["auto_compactions"] + counted.totals["manual_compactions"])
 
 
-def _answer(found: Totals, others: str) -> str:
-    main, cost = found.totals, text.amount(found.cost_usd, "usd")
-    if any(gaps_of(found.corpus)):
+def _answer(counted: Totals, others: str) -> str:
+    """Return the headline. `others` names what was billed beside the main threads."""
+    main, cost = counted.totals, text.amount(counted.cost_usd, "usd")
+    if any(gaps_of(counted.corpus)):
         cost = f"at least {cost}"
     if not main["requests"]:
-        return f"These logs hold only {others}" + ("." if found.cost_usd is None else f", which cost {cost}.")
-    these, they = ("This session", "it") if main["sessions"] == 1 else ("These sessions", "they")
-    if found.cost_usd is None:
-        used = f"used {text.tokens(sum(found.corpus.billed()[name].sum() for name in TOKENS))} tokens"
+        if counted.cost_usd is None:
+            return f"These logs hold only {others}."
+        return f"These logs hold only {others}, which cost {cost}."
+    subject, pronoun = ("This session", "it") if main["sessions"] == 1 else ("These sessions", "they")
+    if counted.cost_usd is None:
+        used = f"used {text.tokens(sum(counted.corpus.billed()[name].sum() for name in TOKENS))} tokens"
     else:
         used = f"cost {cost}"
-    count = _compactions(found)
+    count = _compactions(counted)
     compacted = f"compacted {times(count)}" if count else "never compacted"
-    if theirs := found.subagents["compactions"]:
+    if theirs := counted.subagents["compactions"]:
         compacted += f"; subagents compacted {times(theirs)}"
     included = f", {others} included" if others else ""
-    return f"{these} {used} in all{included}. In {text.plural(main['turns'], 'turn')} {they} {compacted}."
+    return (
+        f"{subject} {used} in all{included}. In {text.plural(main['turns'], 'turn')} {pronoun} {compacted}."
+    )
 
 
-def _events(found: Totals) -> Iterator[str]:
-    main = found.totals
+def _events(counted: Totals) -> Iterator[str]:
+    """Yield what happened to the context and the cache."""
+    main = counted.totals
     if not main["requests"]:
         return
     yield f"The largest context was {text.tokens(main['peak_context'])} tokens."
@@ -82,21 +92,23 @@ def _events(found: Totals) -> Iterator[str]:
         yield f"A request missed the cache {times(main['cache_misses'])} although it had not expired."
 
 
-def _notes(found: Totals) -> Iterator[str]:
-    if found.side_calls["requests"]:
-        purposes = found.corpus.rows("side_calls")["purpose"]
+def _notes(counted: Totals) -> Iterator[str]:
+    """Yield what the totals count, and what they leave out."""
+    if counted.side_calls["requests"]:
+        purposes = counted.corpus.rows("side_calls")["purpose"]
         calls = [(int((purposes == purpose).sum()), name) for purpose, name in SIDE_CALLS.items()]
-        yield f"The logs show {text.listed([text.plural(*each) for each in calls if each[0]])}."
-    if found.corpus.repeated:
-        yield f"The totals count only once {text.plural(found.corpus.repeated, 'request')} that the files repeat."
-    if found.premium_requests:
-        yield f"The cost allows for the fast mode, tier or region of {text.plural(found.premium_requests, 'request')}."
-    yield from _gaps(found)
+        yield f"The logs show {text.listed([text.plural(count, name) for count, name in calls if count])}."
+    if counted.corpus.repeated:
+        yield f"The totals count only once {text.plural(counted.corpus.repeated, 'request')} that the files repeat."
+    if counted.premium_requests:
+        requests = text.plural(counted.premium_requests, "request")
+        yield f"The cost allows for the fast mode, tier or region of {requests}."
+    yield from _gaps(counted)
 
 
-def _gaps(found: Totals) -> Iterator[str]:
+def _gaps(counted: Totals) -> Iterator[str]:
     """Name what was paid for and is not in the totals."""
-    gaps, partial = gaps_of(found.corpus), found.subagents["last_requests_only"]
+    gaps, partial = gaps_of(counted.corpus), counted.subagents["last_requests_only"]
     if gaps.absent_subagents:
         yield (
             f"The totals leave out {text.plural(gaps.absent_subagents, 'subagent')} with no log here; "
