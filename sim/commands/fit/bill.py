@@ -38,11 +38,12 @@ def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
     logged = bill(corpus.billed())["cost_usd"]
     unlogged = sum(_unlogged_cost(thread) for thread in corpus.threads if not thread.last_request_only)
     if not sessions or not all(billing.is_priced for billing in derived.billings(scenario)):
-        return Bills(sessions, logged, None, unlogged)
+        return Bills(sessions=sessions, logged_usd=logged, simulated_usd=None, unlogged_usd=unlogged)
     (cell,) = cells_of([scenario])
     runs = range(int(np.clip(REQUESTS / cell.source.mean_requests, 1, MOST_RUNS)))
     (played,) = run_all([cell._replace(runs=runs)], Compute("fast", jobs=1))
-    return Bills(sessions, logged, sessions * float(by_run(played, "cost_usd").mean()), unlogged)
+    simulated = sessions * float(by_run(played, "cost_usd").mean())
+    return Bills(sessions=sessions, logged_usd=logged, simulated_usd=simulated, unlogged_usd=unlogged)
 
 
 def _unlogged_cost(thread: Session) -> float:

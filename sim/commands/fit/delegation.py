@@ -17,32 +17,35 @@ from sim.workload.table import RequestTable
 
 def subagents_of(session: Session) -> list[Session]:
     """Return the subagents of a session whose requests are all logged."""
-    return [each for each in session.children if not each.last_request_only]
+    return [thread for thread in session.children if not thread.last_request_only]
 
 
 def fit_subagents(corpus: Corpus, parents: Observed, model: str, rework: int) -> dict[str, Any]:
     """Fit the section `subagents` of a scenario on `model`. It is empty if the logs have none."""
-    if not (threads := [thread for session in parents.sessions for thread in subagents_of(session)]):
+    threads = [thread for session in parents.sessions for thread in subagents_of(session)]
+    if not threads:
         return {}
     rebuilt = Observed(threads).rebuilt
     tables = [thread.table for thread in rebuilt]
     tokens = np.array([table.sizes.sum() for table in tables]) * work_in(rebuilt, rework).whole
     groups = sum(len(groups_of(session)) for session in parents.sessions)
     fan_out = min(round(len(threads) / groups), limits.FAN_OUT)
-    turns = sum(each.table.turns for each in parents.rebuilt)
+    turns = sum(thread.table.turns for thread in parents.rebuilt)
     ((ttl, _),) = Counter(map(ttl_of, threads)).most_common(1)
     keys = {
         "per_turn": min(rounded(len(threads) / fan_out / turns), limits.GROUPS_A_TURN),
         "fan_out": fan_out,
-        "base": shape_of(np.array([each.base + each.inherited for each in rebuilt])),
+        "base": shape_of(np.array([thread.base + thread.inherited for thread in rebuilt])),
         "tokens": shape_of(tokens),
         # It must stay below `tokens` when both are rounded.
         "report": shape_of(np.minimum([table.response[-1] for table in tables], 0.98 * tokens)),
         "ttl": ttl or "off",
     }
-    if len(results := np.concatenate([table.result[:-1] for table in tables])) and results.mean() > 2:
+    results = np.concatenate([table.result[:-1] for table in tables])
+    if len(results) and results.mean() > 2:
         keys["result"] = shape_of(results)
-    if (theirs := _typical_model(corpus, threads)) != model:
+    theirs = _typical_model(corpus, threads)
+    if theirs != model:
         keys["model"] = theirs
     return keys
 
@@ -50,29 +53,33 @@ def fit_subagents(corpus: Corpus, parents: Observed, model: str, rework: int) ->
 def groups_of(session: Session) -> list[list[Session]]:
     """Return a session's subagents, with those that ran at the same time together."""
     groups: list[list[Session]] = []
-    for each in subagents_of(session):
-        if groups and each.requests["began"][0] < _span(groups[-1])[1]:
-            groups[-1].append(each)
+    for thread in subagents_of(session):
+        if groups and thread.requests["began"][0] < _ended(groups[-1]):
+            groups[-1].append(thread)
         else:
-            groups.append([each])
+            groups.append([thread])
     return groups
 
 
-def _span(group: Sequence[Session]) -> tuple[float, float]:
-    return group[0].requests["began"][0], max(each.requests["ended"].max() for each in group)
+def _ended(group: Sequence[Session]) -> float:
+    """Return when the last of some subagents ended."""
+    return float(max(thread.requests["ended"].max() for thread in group))
 
 
 def _typical_model(corpus: Corpus, threads: Sequence[Session]) -> str:
-    """The model whose price is nearest to the mean that was paid, as the commonest may be far the cheapest."""
-    models = np.array([corpus.billing_of(each).model for each in threads])
-    tokens = np.array([each.requests["context"].sum() + 1 for each in threads])
-    prices = np.array([each.requests["input_price"].mean() for each in threads])
+    """Return the model whose price is nearest to the mean that was paid. The commonest may be far cheaper."""
+    models = np.array([corpus.billing_of(thread).model for thread in threads])
+    tokens = np.array([thread.requests["context"].sum() + 1 for thread in threads])
+    prices = np.array([thread.requests["input_price"].mean() for thread in threads])
     used = {str(name): (models == name) for name, _ in Counter(models).most_common()}
-    if not (priced := ~np.isnan(prices)).any():
+    priced = ~np.isnan(prices)
+    if not priced.any():
         return next(iter(used))
     mean = np.average(prices[priced], weights=tokens[priced])
     gaps = {
-        name: abs(prices[these & priced].mean() - mean) for name, these in used.items() if priced[these].any()
+        name: abs(prices[uses_it & priced].mean() - mean)
+        for name, uses_it in used.items()
+        if priced[uses_it].any()
     }
     return min(gaps, key=lambda name: round(gaps[name], 6))
 
@@ -85,9 +92,9 @@ def main_tables(parents: Observed) -> list[RequestTable]:
 def _without_subagents(parent: Rebuilt) -> RequestTable:
     table = parent.table._replace(result=parent.table.result.copy(), wait=parent.table.wait.copy())
     for group in groups_of(parent.session):
-        began, ended = _span(group)
+        began, ended = group[0].requests["began"][0], _ended(group)
         row = max(0, int(parent.session.requests["began"].searchsorted(began)) - 1)
-        reports = sum(int(output_of(each, each.requests)[-1]) for each in group)
+        reports = sum(int(output_of(thread, thread.requests)[-1]) for thread in group)
         table.result[row] = max(0, table.result[row] - reports)
         if row + 1 < table.requests:
             table.wait[row + 1] = max(0, table.wait[row + 1] - round(1000 * (ended - began)))

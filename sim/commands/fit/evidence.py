@@ -82,7 +82,10 @@ class Fit:
     def failures(self) -> list[Failure]:
         """The checks that the scenario fails."""
         bills = self.bills
-        failure = check_fit(bills.logged_usd and bills.logged_usd + bills.unlogged_usd, bills.simulated_usd)
+        paid = bills.logged_usd
+        if paid:
+            paid += bills.unlogged_usd
+        failure = check_fit(paid, bills.simulated_usd)
         return [failure] if failure else []
 
     @cached_property
@@ -93,13 +96,10 @@ class Fit:
     @cached_property
     def distributions(self) -> dict[str, tuple[Values, Values]]:
         """The observed and the simulated sample of each quantity in `COMPARED` that has both."""
-        ours, theirs = (
-            samples(self.observed, self.fresh),
-            samples(self.simulated, [True] * len(self.simulated)),
-        )
-        return {
-            name: (ours[name], theirs[name]) for name in COMPARED if len(ours[name]) and len(theirs[name])
-        }
+        observed = samples(self.observed, self.fresh)
+        simulated = samples(self.simulated, [True for _ in self.simulated])
+        both = [name for name in COMPARED if len(observed[name]) and len(simulated[name])]
+        return {name: (observed[name], simulated[name]) for name in both}
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield the mean, median and 90th percentile of each quantity, observed and then simulated."""
@@ -127,8 +127,12 @@ class Fit:
             **({"pilot": self.pilot.to_dict()} if self.pilot else {}),
             "distributions": list(self.rows()),
             "forecast": [
-                {**each._asdict(), "error": each.error._asdict(), "noise_floor": each.noise_floor._asdict()}
-                for each in self.forecasts
+                {
+                    **at_mark._asdict(),
+                    "error": at_mark.error._asdict(),
+                    "noise_floor": at_mark.noise_floor._asdict(),
+                }
+                for at_mark in self.forecasts
             ],
         }
 
@@ -151,10 +155,18 @@ def fit(corpus: Corpus, splits: int, seed: int, team: bool | None = None) -> Fit
     logged = Observed([session for session in corpus.sessions if session.harness == harness])
     folders, pilot = people.by_folder(corpus.paths, corpus.sessions), None
     if team or (team is None and people.plainly_people(folders)):
-        pilot = fit_team([starts_of(each) for each in people.people_in(folders)])
+        pilot = fit_team([starts_of(sessions) for sessions in people.people_in(folders)])
     fitted = fit_scenario(corpus, logged, seed)
     if pilot:
         fitted.keys.update({f"team.{name}": value for name, value in pilot.keys.items()})
     scenario = load(None, {**fitted.keys, "name": "fit", "seed": seed})
     could_be = team is None and not pilot and people.could_be_people(folders)
-    return Fit(corpus, logged, fitted, scenario, splits, pilot, len(folders) if could_be else 0)
+    return Fit(
+        corpus=corpus,
+        logged=logged,
+        fitted=fitted,
+        scenario=scenario,
+        splits=splits,
+        pilot=pilot,
+        possible_people=len(folders) if could_be else 0,
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from sim.commands.fit.keys import fit_workload
 from sim.commands.fit.simulated import simulated_sessions
-from sim.results.statistics import Estimate, Survival, mean_of, survival
+from sim.results.statistics import Estimate, Survival, Values, mean_of, survival
 from sim.scenario.loading import load
 from sim.workload.table import RequestTable
 
@@ -35,12 +35,13 @@ def requests_until(tables: Sequence[RequestTable], tokens: int) -> Survival:
 
     It counts across compactions, with drops ignored. A session that ends first is censored.
     """
-    reached = np.array([each.sizes.cumsum().searchsorted(tokens) + 1 for each in tables])
-    lengths = np.array([each.requests for each in tables])
+    reached = np.array([table.sizes.cumsum().searchsorted(tokens) + 1 for table in tables])
+    lengths = np.array([table.requests for table in tables])
     return survival(np.minimum(reached, lengths), reached <= lengths)
 
 
 def _medians(tables: Sequence[RequestTable]) -> list[float | None]:
+    """Return the median requests to each of `MARKS`, or None where too few sessions reach it."""
     return [requests_until(tables, mark).quantile(0.5) if tables else None for mark in MARKS]
 
 
@@ -60,20 +61,36 @@ def forecasts(
     def fresh_among(indices: Sequence[int]) -> list[RequestTable]:
         return [tables[index] for index in indices if fresh[index]]
 
+    if sum(fresh) < FEWEST_SESSIONS:
+        splits = 0
     medians = []
-    for split in range(splits if sum(fresh) >= FEWEST_SESSIONS else 0):
+    for split in range(splits):
         seen, unseen = (half.tolist() for half in np.array_split(rng.permutation(len(tables)), 2))
         keys, _ = fit_workload([tables[index] for index in seen], [fresh[index] for index in seen], seed)
         foretold = simulated_sessions(load(None, {**keys, "seed": seed + split, "runs": 1}))
-        medians.append([_medians(each) for each in (foretold, fresh_among(seen), fresh_among(unseen))])
-
-    found = []
-    everything = zip(MARKS, _medians(fresh_among(range(len(tables)))), _medians(simulated), strict=True)
-    for index, (mark, observed, fitted) in enumerate(everything):
-        told = np.array(medians, np.float64).reshape(-1, 3, len(MARKS))[:, :, index]
-        told = told[~np.isnan(told).any(axis=1)]
-        error, floor = (
-            mean_of(np.abs(told[:, side] / told[:, 2] - 1)) if len(told) else Estimate() for side in (0, 1)
+        medians.append(
+            [_medians(sessions) for sessions in (foretold, fresh_among(seen), fresh_among(unseen))]
         )
-        found.append(Forecast(mark, observed, fitted, error, floor, len(told)))
-    return found
+
+    observed, fitted = _medians(fresh_among(range(len(tables)))), _medians(simulated)
+    by_split = np.array(medians, np.float64).reshape(-1, 3, len(MARKS))
+    by_mark = []
+    for index, mark in enumerate(MARKS):
+        told = by_split[:, :, index]
+        of_fit, of_seen, of_unseen = told[~np.isnan(told).any(axis=1)].T
+        by_mark.append(
+            Forecast(
+                tokens=mark,
+                observed=observed[index],
+                simulated=fitted[index],
+                error=_error(of_fit, of_unseen),
+                noise_floor=_error(of_seen, of_unseen),
+                splits=len(of_unseen),
+            )
+        )
+    return by_mark
+
+
+def _error(foretold: Values, actual: Values) -> Estimate:
+    """Estimate the mean absolute error of some forecasts, as a share."""
+    return mean_of(np.abs(foretold / actual - 1)) if len(actual) else Estimate()

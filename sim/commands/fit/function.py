@@ -56,10 +56,24 @@ def fit(
 ) -> FitResult:
     """Fit a scenario to the logs of real sessions, so that it behaves like them.
 
-    The method is tested `splits` times, by fitting to half of the sessions and forecasting the other half.
+    Args:
+        paths: A log file, a folder of them, several of either, or the result of `sim.logs`.
+        since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
+        until: Leave out what came after a date or an age.
+        prices: Prices for all models or for single ones, as for `sim.logs`.
+        team: Whether to fit the section `team` too. Each folder directly inside the path, or each of several paths,
+            is then a person. By default that is so only if each holds its own `projects` or `sessions` folder.
+        splits: How many times the method is tested, by fitting to half of the sessions and forecasting the rest.
+        seed: Of the random halves, and of the fitted scenario.
+        progress: Is told how many files have been read, and of how many.
 
-    With `team`, each folder directly inside the path, or each of several paths, is a person, and the scenario gets
-    the section `team`. By default that is so only if each holds its own `projects` or `sessions` folder.
+    Simulated sessions stand in here for real ones:
+
+    >>> import sim, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     sim.fit(folder).scenario.turns.mean
+    3.0
     """
     corpus = corpus_of(paths, since, until, progress, read_prices(prices))
     return FitResult(fitting.fit(corpus, splits, seed_of(seed), team))

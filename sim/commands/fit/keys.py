@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,11 @@ from sim.workload.table import RequestTable, end_to_end
 FEWEST_VALUES = 5
 FEWEST_CALLS = 10
 FEWEST_OPENINGS = 20
-EDGES = {"turns": (1, 2, 3), "think_time": (FIVE_MINUTES, HOUR), "tool_time": (FIVE_MINUTES, HOUR)}
+EDGES = {
+    "turns": (1, 2, 3),
+    "workload.think_time": (FIVE_MINUTES, HOUR),
+    "workload.tool_time": (FIVE_MINUTES, HOUR),
+}
 FADES = (0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 20)
 
 
@@ -44,22 +49,22 @@ def samples(tables: Sequence[RequestTable], fresh: Sequence[bool]) -> dict[str, 
 
     A session is `fresh` if it is seen from its start.
     """
-    table = end_to_end(tables).table
-    row = np.concatenate([np.arange(each.requests) for each in tables])
-    opens = np.concatenate([np.diff(each.turn, prepend=-1) > 0 for each in tables])
+    joined = end_to_end(tables).table
+    row = np.concatenate([np.arange(table.requests) for table in tables])
+    opens = np.concatenate([np.diff(table.turn, prepend=-1) > 0 for table in tables])
     whole = list(compress(tables, fresh))
     return {
-        "turns": np.array([each.turns for each in whole or tables]),
-        "session": np.array([each.sizes.sum() for each in whole]),
-        "first_turn": np.array([each.turn_sizes()[0] for each in whole]),
-        "tokens_per_turn": np.concatenate([each.turn_sizes()[1:] for each in tables]),
-        "requests_a_turn": np.concatenate([np.bincount(each.turn) for each in tables]),
-        "round": table.sizes,
-        "prompt": table.prompt[opens],
-        "response": table.response,
-        "think_time": table.wait[opens & (row > 0)] / 1000,
-        "tool_time": table.wait[~opens] / 1000,
-        "request_time": table.duration / 1000,
+        "turns": np.array([table.turns for table in whole or tables]),
+        "session": np.array([table.sizes.sum() for table in whole]),
+        "first_turn": np.array([table.turn_sizes()[0] for table in whole]),
+        "tokens_per_turn": np.concatenate([table.turn_sizes()[1:] for table in tables]),
+        "requests_a_turn": np.concatenate([np.bincount(table.turn) for table in tables]),
+        "round": joined.sizes,
+        "prompt": joined.prompt[opens],
+        "response": joined.response,
+        "think_time": joined.wait[opens & (row > 0)] / 1000,
+        "tool_time": joined.wait[~opens] / 1000,
+        "request_time": joined.duration / 1000,
     }
 
 
@@ -70,28 +75,32 @@ def fit_workload(
 
     Of the turns, only their `work` is kept.
     """
-    found = samples(tables, fresh)
+    sampled = samples(tables, fresh)
     keys: dict[str, Any] = {}
     defaults: list[str] = []
-    first, later = found["first_turn"], found["tokens_per_turn"]
-    taper = taper_of(tables)
-    if taper:
-        found["tokens_per_turn"] = untapered(tables, taper)
+    first, later = sampled["first_turn"], sampled["tokens_per_turn"]
     is_few = min(len(first), len(later)) < FEWEST_VALUES
     has_own_first_turn = len(first) > 0 and (is_few or _differ(first, later))
-    found["tokens_per_turn"] = work.later * found["tokens_per_turn"]
+
+    taper = taper_of(tables)
+    turn_sizes = work.later * (untapered(tables, taper) if taper else later)
     if not has_own_first_turn:  # so that the mean over all turns is the logged one
-        found["tokens_per_turn"] = np.append(found["tokens_per_turn"], work.first * first)
-    for name in ("turns", "tokens_per_turn", "prompt", "response", "think_time", "request_time", "tool_time"):
-        key, sample = name if name == "turns" else f"workload.{name}", found[name]
-        if name == "tokens_per_turn" and not len(sample):
-            sample = work.first * np.array([table.sizes.sum() for table in tables])
+        turn_sizes = np.append(turn_sizes, work.first * first)
+    if not len(turn_sizes):
+        turn_sizes = work.first * np.array([table.sizes.sum() for table in tables])
+
+    def fit_key(key: str, sample: Values) -> None:
         if len(sample):  # however few, they are nearer to these sessions than a default is
-            keys[key] = shape_of(sample, EDGES.get(name, ()))
+            keys[key] = shape_of(sample, EDGES.get(key, ()))
         else:
             defaults.append(key)
-        if name == "tokens_per_turn" and taper:
-            keys["workload.taper"] = taper
+
+    fit_key("turns", sampled["turns"])
+    fit_key("workload.tokens_per_turn", turn_sizes)
+    if taper:
+        keys["workload.taper"] = taper
+    for name in ("prompt", "response", "think_time", "request_time", "tool_time"):
+        fit_key(f"workload.{name}", sampled[name])
     if isinstance(keys.get("turns"), float):
         keys["turns"] = round(keys["turns"])
 
@@ -110,7 +119,7 @@ def fit_workload(
         seen = _mean_result(list(compress(tables, fresh)))
         used = _mean_result(simulated_sessions(load(None, {**keys, "seed": seed})))
         if seen and used:
-            keys["workload.tools"] = _rounds(tables, fresh, weight=seen / used)[1]
+            _, keys["workload.tools"] = _rounds(tables, fresh, weight=seen / used)
     return Fitted(keys, defaults)
 
 
@@ -119,18 +128,18 @@ def _mean_result(tables: Sequence[RequestTable]) -> float:
     return float(results.mean()) if len(results) else 0
 
 
-def _differ(one: Values, other: Values) -> bool:
-    """In their means, or in those of their logarithms, which a heavy tail does not hide."""
+def _differ(first: Values, later: Values) -> bool:
+    """Say whether two samples differ in their means, or in those of their logarithms, which no tail can hide."""
     return any(
         abs(a.mean() - b.mean()) > 2 * np.sqrt(a.var() / len(a) + b.var() / len(b))
-        for a, b in ((one, other), (np.log1p(one), np.log1p(other)))
+        for a, b in ((first, later), (np.log1p(first), np.log1p(later)))
     )
 
 
 def _rounds(
     tables: Sequence[RequestTable], fresh: Sequence[bool], weight: float = 1
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The opening, and the mix of tools with the opening taken out of their results."""
+    """Fit the opening, and the mix of tools with the opening taken out of their results."""
     tools, results, places = [], [], []
     for table, is_fresh in zip(tables, fresh, strict=True):
         rounds = table.is_round()
@@ -156,11 +165,14 @@ def _rounds(
 
 
 def _opening(result: Values, place: Values) -> dict[str, Any]:
-    """Least squares on the usual result and an extra that fades, kept only if the extra is beyond doubt."""
+    """Fit how much larger a session's first results are.
+
+    Least squares on the usual result and an extra that fades, kept only if the extra is beyond doubt.
+    """
     fading = [Opening(None, 2, rounds).times_the_usual(place) - 1 for rounds in FADES]
     if not result.std() or not fading[0].std():
         return {}
-    closeness = [np.corrcoef(each, result)[0, 1] for each in fading]
+    closeness = [np.corrcoef(curve, result)[0, 1] for curve in fading]
     best = int(np.argmax(closeness))
     extra, usual = np.polyfit(fading[best], result, 1)
     if closeness[best] * len(result) ** 0.5 < 4 or usual <= extra / 500:
@@ -181,58 +193,58 @@ def fit_scenario(corpus: Corpus, observed: Observed, seed: int) -> Fitted:
 
     newest = sorted(sessions, key=lambda session: session.requests["ended"][0])[-max(1, len(sessions) // 4) :]
 
-    def commonest(these: Sequence[Session]) -> InferredPolicy:
-        policies = [policy_in(corpus, session) for session in these]
-        return InferredPolicy._make(
-            Counter(column).most_common(1)[0][0] for column in zip(*policies, strict=True)
-        )
-
-    usual = commonest(newest)
+    usual = _commonest_policy(corpus, newest)
     if long_enough := list(filter(shows_its_window, sessions)):
-        shown = commonest(long_enough)
+        shown = _commonest_policy(corpus, long_enough)
     else:
         shown = usual
         defaults.append("window")
-    billings = Counter(each for each in map(corpus.billing_of, newest) if each.model == usual.model)
-    ((billing, _),) = billings.most_common(1)
+    billing = mode(billing for billing in map(corpus.billing_of, newest) if billing.model == usual.model)
     replayed, cache = usual.keys(observed), observed.cache(usual.ttl)
     bases = list(compress(observed.bases, fresh)) or observed.bases
-
-    def spread(sample: Sequence[float], mean: float) -> Any:
-        return shape_of(np.array(sample)) if len(sample) >= max(FEWEST_COMPACTIONS, FEWEST_VALUES) else mean
 
     subagents = fit_subagents(corpus, observed, usual.model, rework)
     if not subagents and any(session.children for session in sessions):  # each left only its last request
         defaults.append("subagents")
-    other = replayed["policy"]["restore"]["other"]
-    return Fitted(
-        {
-            "model": usual.model,
-            **price_keys(billing.given),
-            "window": shown.window,
-            **({"max_output": usual.max_output} if usual.max_output else {}),
-            "base": shape_of(np.array(bases)),
-            **({"server.window": shown.server_window} if shown.server_window else {}),
-            "server.reserves_output": False,
-            "cache.ttl": usual.ttl or "off",
-            **({"cache.keep_alive": usual.keep_alive} if usual.keep_alive else {}),
-            "cache.shared": rounded(cache.shared),
-            "cache.miss_rate": {name: rounded(rate) for name, rate in cache.miss_rate.items()},
-            **workload,
-            "workload.reread": rounded(observed.reread),
-            "workload.rework": rework,
-            "policy.preset": usual.preset,
-            **({"policy.blocking_window": shown.server_window} if shown.server_window else {}),
-            # Results were logged as they entered the history.
-            "policy.result_cap": "off",
-            "policy.summary.keep_rounds": usual.kept_rounds,
-            "policy.summary.tokens": spread(observed.summaries, observed.summary),
-            "policy.summary.duration": spread(observed.summary_seconds, observed.summary_duration),
-            "policy.restore": {"files": 0, "skills": 0, "prompts": 0, "other": rounded(other)},
-            **{f"subagents.{name}": value for name, value in subagents.items()},
-        },
-        [*defaults, *(_KEY_OF[name] for name in observed.defaults())],
-    )
+    restored = replayed["policy"]["restore"]["other"]
+    keys = {
+        "model": usual.model,
+        **price_keys(billing.given),
+        "window": shown.window,
+        "max_output": usual.max_output,
+        "base": shape_of(np.array(bases)),
+        "server.window": shown.server_window,
+        "server.reserves_output": False,
+        "cache.ttl": usual.ttl or "off",
+        "cache.keep_alive": usual.keep_alive,
+        "cache.shared": rounded(cache.shared),
+        "cache.miss_rate": {name: rounded(rate) for name, rate in cache.miss_rate.items()},
+        **workload,
+        "workload.reread": rounded(observed.reread),
+        "workload.rework": rework,
+        "policy.preset": usual.preset,
+        "policy.blocking_window": shown.server_window,
+        # Results were logged as they entered the history.
+        "policy.result_cap": "off",
+        "policy.summary.keep_rounds": usual.kept_rounds,
+        "policy.summary.tokens": _spread_or_mean(observed.summaries, observed.summary),
+        "policy.summary.duration": _spread_or_mean(observed.summary_seconds, observed.summary_duration),
+        "policy.restore": {"files": 0, "skills": 0, "prompts": 0, "other": rounded(restored)},
+        **{f"subagents.{name}": value for name, value in subagents.items()},
+    }
+    defaults += [_KEY_OF[name] for name in observed.defaults()]
+    return Fitted({key: value for key, value in keys.items() if value is not None}, defaults)
+
+
+def _commonest_policy(corpus: Corpus, sessions: Sequence[Session]) -> InferredPolicy:
+    """Return a policy with the commonest value of each field among those of some sessions."""
+    policies = [policy_in(corpus, session) for session in sessions]
+    return InferredPolicy._make(mode(values) for values in zip(*policies, strict=True))
+
+
+def _spread_or_mean(sample: Sequence[float], mean: float) -> Any:
+    """Return the distribution of a sample, or its `mean` if it is too small to show one."""
+    return shape_of(np.array(sample)) if len(sample) >= max(FEWEST_COMPACTIONS, FEWEST_VALUES) else mean
 
 
 _KEY_OF = {

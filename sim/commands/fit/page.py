@@ -36,32 +36,32 @@ TOO_FEW = {
 }
 
 
-def _about(found: Fit) -> str:
-    requests = sum(len(session.requests) for session in found.sessions)
-    sessions = text.plural(len(found.sessions), "session")
-    return f"{sessions} of {found.sessions[0].harness} ({text.plural(requests, 'request')})"
+def _about(fit: Fit) -> str:
+    requests = sum(len(session.requests) for session in fit.sessions)
+    sessions = text.plural(len(fit.sessions), "session")
+    return f"{sessions} of {fit.sessions[0].harness} ({text.plural(requests, 'request')})"
 
 
-def scenario(found: Fit) -> str:
+def scenario(fit: Fit) -> str:
     """Return the fitted scenario as YAML, with comments on where its values came from."""
-    keys, defaults = found.fitted
+    keys, defaults = fit.fitted
     comments = COMMENTS | dict.fromkeys(defaults, "A default: the logs have too few cases.")
-    if pilot := found.pilot:
+    if pilot := fit.pilot:
         comments["team.start"] = f"From {_day_begins(pilot)}, the group's quietest hour."
         comments |= {f"team.{name}": f"Assumed: to measure {TOO_FEW[name]}." for name in pilot.assumed}
-    heading = [failure.cause for failure in found.failures]
-    heading.append(f"Fitted by `sim fit` to {_about(found)}.")
+    heading = [failure.cause for failure in fit.failures]
+    heading.append(f"Fitted by `sim fit` to {_about(fit)}.")
     if left_out := [key for key in defaults if key not in keys]:
         heading.append(f"Left at their defaults, for lack of data: {', '.join(left_out)}.")
-    ordered = dict(sorted(keys.items(), key=lambda pair: "." in pair[0]))
+    ordered = {key: keys[key] for key in sorted(keys, key=lambda key: "." in key)}  # sections last
     return scenario_text(heading, ordered, comments)
 
 
-def answer(found: Fit) -> str:
+def answer(fit: Fit) -> str:
     """Return the headline: any check that failed, or else the error on sessions not seen; and the two bills."""
-    if found.failures:
-        return " ".join([*(failure.cause for failure in found.failures), _about_the_bills(found.bills)])
-    return f"{_about_the_forecast(found)} {_about_the_bills(found.bills)}"
+    if fit.failures:
+        return " ".join([*(failure.cause for failure in fit.failures), _about_the_bills(fit.bills)])
+    return f"{_about_the_forecast(fit)} {_about_the_bills(fit.bills)}"
 
 
 def _about_the_bills(bills: Bills) -> str:
@@ -76,11 +76,11 @@ def _about_the_bills(bills: Bills) -> str:
     return f"{said}."
 
 
-def _about_the_forecast(found: Fit) -> str:
-    errors = [each.error.mean for each in found.forecasts if each.error.mean is not None]
+def _about_the_forecast(fit: Fit) -> str:
+    errors = [forecast.error.mean for forecast in fit.forecasts if forecast.error.mean is not None]
     if not errors:
         return "A scenario is fitted to these sessions, but it is untested."
-    off = " to ".join(dict.fromkeys(f"{each:.0%}" for each in (min(errors), max(errors))))
+    off = " to ".join(dict.fromkeys(f"{error:.0%}" for error in (min(errors), max(errors))))
     return f"The fitted scenario predicts how fast other sessions fill their context, with a mean error of {off}."
 
 
@@ -92,8 +92,9 @@ def _team(pilot: Pilot) -> list[PageItem]:
     keys, interval = pilot.keys, pilot.sessions_per_day_interval
 
     def basis(name: str) -> str:
-        least = "no more than chance" if keys[name] == LEAST_SPREAD else "more than chance"
-        return "assumed" if name in pilot.assumed else least
+        if name in pilot.assumed:
+            return "assumed"
+        return "no more than chance" if keys[name] == LEAST_SPREAD else "more than chance"
 
     rate = f"95% interval {text.span(*interval, 'count')}" if interval else "too little data for an interval"
     rows = [
@@ -115,11 +116,12 @@ def _team(pilot: Pilot) -> list[PageItem]:
     ]
 
 
-def _about_the_test(found: Fit, splits: int) -> str:
+def _about_the_test(fit: Fit, splits: int) -> str:
     has_dash = any(
-        None in (each.observed, each.simulated) or (splits and not each.splits) for each in found.forecasts
+        None in (forecast.observed, forecast.simulated) or (splits and not forecast.splits)
+        for forecast in fit.forecasts
     )
-    dash = " A dash means that too few sessions grew so far." * has_dash
+    dash = " A dash means that too few sessions grew so far." if has_dash else ""
     if splits:
         return (
             f"To test it, a scenario was fitted to a random half of the sessions and set against the other half, "
@@ -127,7 +129,8 @@ def _about_the_test(found: Fit, splits: int) -> str:
             "The last column is how far the two halves differ from each other: an error near that, above or below, "
             f"is as good as these logs can show.{dash}"
         )
-    if (fresh := sum(found.fresh)) < FEWEST_SESSIONS:
+    fresh = sum(fit.fresh)
+    if fresh < FEWEST_SESSIONS:
         return (
             f"A test takes {FEWEST_SESSIONS} sessions that are logged from their start; "
             f"these logs have {fresh}.{dash}"
@@ -135,41 +138,54 @@ def _about_the_test(found: Fit, splits: int) -> str:
     return f"A test takes --splits of 1 or more, and sessions that grow so far.{dash}"
 
 
-def page(found: Fit) -> Page:
+def _distributions(fit: Fit) -> Table:
+    """Tabulate each quantity as it was logged and as it is simulated."""
+    summaries, rows = list(fit.rows()), []
+    for observed, simulated in zip(summaries[::2], summaries[1::2], strict=True):
+        label, unit = COMPARED[observed["quantity"]]
+        pairs = [
+            f"{text.amount(observed[name], unit)} / {text.amount(simulated[name], unit)}"
+            for name in ("mean", "median", "p90")
+        ]
+        rows.append([label, *pairs])
+    return Table(("in the logs / simulated", "mean", "median", "90th percentile"), rows)
+
+
+def _forecasts(fit: Fit, *, is_tested: bool) -> Table:
+    """Tabulate the requests that sessions take to reach each mark, with the errors if the fit was tested."""
+    rows = []
+    for forecast in fit.forecasts:
+        row = [
+            f"{text.tokens(forecast.tokens)} tokens",
+            text.amount(forecast.observed, "count"),
+            text.amount(forecast.simulated, "count"),
+        ]
+        if is_tested:
+            row += [
+                text.amount(forecast.error.mean, "share"),
+                text.amount(forecast.noise_floor.mean, "share"),
+            ]
+        rows.append(row)
+    tested = ("error of the\nprediction", "error from\nchance alone") if is_tested else ()
+    return Table(("Median requests\nto add", "in the logs", "simulated", *tested), rows)
+
+
+def page(fit: Fit) -> Page:
     """Build the page: observed beside simulated figures, and the errors on held-out sessions."""
-    rows, splits = list(found.rows()), max(each.splits for each in found.forecasts)
-    spreads = [
-        [
-            COMPARED[ours["quantity"]][0],
-            *(
-                " / ".join(text.amount(side[name], COMPARED[ours["quantity"]][1]) for side in (ours, theirs))
-                for name in ("mean", "median", "p90")
-            ),
-        ]
-        for ours, theirs in zip(rows[::2], rows[1::2], strict=True)
-    ]
-    forecasts = [
-        [
-            f"{text.tokens(each.tokens)} tokens",
-            *(text.amount(median, "count") for median in (each.observed, each.simulated)),
-            *(text.amount(estimate.mean, "share") for estimate in (each.error, each.noise_floor) if splits),
-        ]
-        for each in found.forecasts
-    ]
-    tested = ("error of the\nprediction", "error from\nchance alone") if splits else ()
+    splits = max(forecast.splits for forecast in fit.forecasts)
     blocks: list[PageItem] = [
-        Table(("in the logs / simulated", "mean", "median", "90th percentile"), spreads),
-        Table(("Median requests\nto add", "in the logs", "simulated", *tested), forecasts),
-        _about_the_test(found, splits),
+        _distributions(fit),
+        _forecasts(fit, is_tested=splits > 0),
+        _about_the_test(fit, splits),
     ]
-    if found.fitted.defaults:
-        keys = text.listed(list(found.fitted.defaults))
+    if fit.fitted.defaults:
+        keys = text.listed(list(fit.fitted.defaults))
         blocks.append(f"The logs hold too little to fit these keys, so they keep their defaults: {keys}.")
-    if found.pilot:
-        blocks += _team(found.pilot)
-    elif found.possible_people:
+    if fit.pilot:
+        blocks += _team(fit.pilot)
+    elif fit.possible_people:
         blocks.append(
-            f"These logs are in {found.possible_people:,} folders. If each is a person's, add --team to fit a team too."
+            f"These logs are in {fit.possible_people:,} folders. If each is a person's, add --team to fit a team too."
         )
-    blocks += notes(derived.billings(found.scenario))
-    return Page(_about(found), answer(found), blocks)
+    blocks += notes(derived.billings(fit.scenario))
+    return Page(_about(fit), answer(fit), blocks)

@@ -17,17 +17,17 @@ Folders = dict[Path | None, list[Session]]
 
 def by_folder(paths: Sequence[str], sessions: Sequence[Session]) -> Folders:
     """Sort sessions by the path that they came from or, if there is one path, by the folders directly inside it."""
-    roots = {Path(os.fsencode(os.path.expanduser(each)).decode(errors="replace")) for each in paths}  # noqa: PTH111 - it never raises
-    found: Folders = {}
+    roots = {Path(os.fsencode(os.path.expanduser(path)).decode(errors="replace")) for path in paths}  # noqa: PTH111 - it never raises
+    folders: Folders = {}
     for session in sessions:
         file = Path(session.file)
         above = (file, *file.parents)
         if len(roots) > 1:
-            folder = next((each for each in above if each in roots), None)
+            folder = next((path for path in above if path in roots), None)
         else:
-            folder = next((each for each in above[1:] if each.parent in roots and each not in roots), None)
-        found.setdefault(folder, []).append(session)
-    return found
+            folder = next((path for path in above[1:] if path.parent in roots and path not in roots), None)
+        folders.setdefault(folder, []).append(session)
+    return folders
 
 
 def plainly_people(folders: Folders) -> bool:

@@ -31,11 +31,9 @@ def shape_of(sample: Values, edges: Sequence[float] = ()) -> Any:
     if spread <= 1e-3 * mean:
         return rounded(mean)
     moments = {"mean": rounded(mean), "cv": round(spread / mean, 2) or rounded(spread / mean)}
-    half, shape, sigma = (
-        min(mean, spread * 3**0.5),
-        (mean / spread) ** 2,
-        Distribution(cv=spread / mean).sigma,
-    )
+    half = min(mean, spread * 3**0.5)  # the uniform's width
+    shape = (mean / spread) ** 2  # of the gamma
+    sigma = Distribution(cv=spread / mean).sigma  # of the lognormal
     families: list[dict[str, Any]] = [
         moments,
         {"dist": "gamma", **moments},

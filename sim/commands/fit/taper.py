@@ -20,9 +20,9 @@ def taper_of(tables: Sequence[RequestTable]) -> float | None:
     It is a Poisson regression on the logarithm of the number of turns. That fits mean sizes, which set the cost,
     where least squares on their logarithms would fit the typical small turn.
     """
-    longer = [each for each in tables if each.turns > 1]
-    lengths = np.array([each.turns for each in longer])
-    added = np.array([each.turn_sizes()[1:].sum() for each in longer], np.float64)
+    longer = [table for table in tables if table.turns > 1]
+    lengths = np.array([table.turns for table in longer])
+    added = np.array([table.turn_sizes()[1:].sum() for table in longer], np.float64)
     if len(longer) < FEWEST_SESSIONS or not lengths.std() or not added.any():
         return None
     doublings = np.log2(lengths)
@@ -45,8 +45,8 @@ def taper_of(tables: Sequence[RequestTable]) -> float | None:
 
 def untapered(tables: Sequence[RequestTable], taper: float) -> Values:
     """Return the turns after the first with the taper taken out of their spread, and their mean as it was."""
-    sizes = np.concatenate([each.turn_sizes()[1:] for each in tables])
-    lengths = np.array([each.turns for each in tables])
+    sizes = np.concatenate([table.turn_sizes()[1:] for table in tables])
+    lengths = np.array([table.turns for table in tables])
     usual = sizes / pace(lengths, taper).repeat(lengths - 1)
     rescaled: Values = usual * sizes.sum() / usual.sum()
     return rescaled

@@ -42,46 +42,47 @@ class Pilot(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """Return all but the keys, which are in the scenario."""
-        found = self._asdict() | {
-            "sessions_per_day_interval": list(self.sessions_per_day_interval or ()) or None
-        }
-        del found["keys"]
-        return found
+        document = self._asdict()
+        del document["keys"]
+        if self.sessions_per_day_interval:
+            document["sessions_per_day_interval"] = list(self.sessions_per_day_interval)
+        return document
 
 
 def starts_of(sessions: Sequence[Session]) -> Values:
     """Return when each session made its first request, leaving out those whose log has no times."""
-    times = np.array([each.requests["began"][0] or each.requests["ended"][0] for each in sessions])
+    times = np.array([session.requests["began"][0] or session.requests["ended"][0] for session in sessions])
     return times[times > 0]
 
 
 def fit_team(people: Sequence[Values]) -> Pilot:
     """Fit a team to the times at which each person started sessions, in seconds since 1970."""
-    if not (people := [starts for starts in people if len(starts)]):
+    people = [starts for starts in people if len(starts)]
+    if not people:
         raise InputError("--team: no session in these logs says when it began")
     hour = quietest_hour(np.concatenate(people))
     people = [starts - hour * HOUR for starts in people]
     calendar = calendar_of(people)
     days = calendar.covered.sum(axis=1)
     rate = calendar.totals.sum() / days.sum()
-    found = {"between_people": _between_people(calendar), "between_days": _between_days(calendar)}
+    variances = {"between_people": _between_people(calendar), "between_days": _between_days(calendar)}
     spreads = {
         name: STAND_INS[name] if variance is None else round(_spread(variance), 2)
-        for name, variance in found.items()
+        for name, variance in variances.items()
     }
     return Pilot(
-        {
+        keys={
             "people": len(people),
             "days": min(round(float(days.mean())), limits.DAYS),
             "sessions_per_day": min(rounded(rate), limits.SESSIONS_A_DAY),
             "start": _times_of_day(np.concatenate(people) % DAY),
             **spreads,
         },
-        [name for name, variance in found.items() if variance is None],
-        hour,
-        calendar.counts.shape[1],
-        calendar.days_off,
-        None if found["between_people"] is None else _interval(calendar, rate),
+        assumed=[name for name, variance in variances.items() if variance is None],
+        day_begins_utc=hour,
+        working_days=calendar.counts.shape[1],
+        days_off=calendar.days_off,
+        sessions_per_day_interval=None if variances["between_people"] is None else _interval(calendar, rate),
     )
 
 
@@ -90,38 +91,50 @@ def _spread(variance: float) -> float:
 
 
 def _residuals(calendar: Calendar) -> tuple[Values, Values]:
-    """What each person's own mean gives for each day that they cover, and how far the day was from it."""
+    """Return what each person's own mean gives for each day that they cover, and how far the day was from it."""
     counts, covered = calendar.counts, calendar.covered
     usual = covered * (counts.sum(axis=1) / covered.sum(axis=1))[:, None]
     return usual, counts - usual
 
 
 def _between_people(calendar: Calendar) -> float | None:
-    """The squared cv of people's rates, less what their days' own scatter explains: a one-way analysis of variance."""
+    """Estimate the squared cv of people's rates, less what their days' own scatter explains.
+
+    It is a one-way analysis of variance.
+    """
     days, totals = calendar.covered.sum(axis=1), calendar.totals
     if (days >= FEWEST_DAYS).sum() < FEWEST_PEOPLE:
         return None
     rate = totals.sum() / days.sum()
     between = days @ (totals / days - rate) ** 2 / (len(days) - 1)
-    within = (_residuals(calendar)[1] ** 2).sum() / (days - 1).sum()
+    _, residuals = _residuals(calendar)
+    within = (residuals**2).sum() / (days - 1).sum()
     days_each = (days.sum() - days @ days / days.sum()) / (len(days) - 1)
     return float((between - within) / days_each / rate**2)
 
 
 def _between_days(calendar: Calendar) -> float | None:
-    """The squared cv of the whole team's rate, from how far different people are busy on the same days.
+    """Estimate the squared cv of the whole team's rate, from how far different people are busy on the same days.
 
     One person's own busy days and days off are left out, as they would even out in a larger team.
     """
     shared = int((calendar.covered.sum(axis=0) > 1).sum())
-    usual, together = ((each.sum(axis=0) ** 2 - (each**2).sum(axis=0)).sum() for each in _residuals(calendar))
+    usual, together = map(_sum_over_pairs, _residuals(calendar))
     if shared < FEWEST_DAYS or usual <= 0:
         return None
     return float(together / usual * shared / (shared - 1))
 
 
+def _sum_over_pairs(by_person_and_day: Values) -> float:
+    """Add up the products of two different people's values on the same day."""
+    return float((by_person_and_day.sum(axis=0) ** 2 - (by_person_and_day**2).sum(axis=0)).sum())
+
+
 def _interval(calendar: Calendar, rate: float) -> tuple[float, float]:
-    """A jackknife over people, of the rate's logarithm, since a few heavy users make it lopsided."""
+    """Return the rate's 95% interval, by a jackknife over people.
+
+    It is taken on the logarithm, since a few heavy users make the rate lopsided.
+    """
     days, totals = calendar.covered.sum(axis=1), calendar.totals
     without = np.log((totals.sum() - totals) / (days.sum() - days))
     of_days = max(_between_days(calendar) or 0, 0) / len(calendar.covered.T)
@@ -131,7 +144,10 @@ def _interval(calendar: Calendar, rate: float) -> tuple[float, float]:
 
 
 def _times_of_day(times: Values) -> dict[str, Any]:
-    """Slices of whole hours, narrower where it is busy. Listed values would start a whole team at once."""
+    """Fit the distribution of the times of day at which sessions start.
+
+    Slices of whole hours, narrower where it is busy. Listed values would start a whole team at once.
+    """
     slices = min(max(1, len(times) // SESSIONS_A_SLICE), MOST_SLICES)
     edges = np.quantile(times, np.linspace(0, 1, slices + 1), method="nearest") // HOUR
     edges = np.unique(np.append(edges[:-1], edges[-1] + 1)) * HOUR

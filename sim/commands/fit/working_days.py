@@ -53,7 +53,7 @@ def calendar_of(starts: Sequence[Values]) -> Calendar:
             "years; choose a period with --since and --until"
         )
     days = int(last - first) + 1
-    counts = np.array([np.bincount((each // DAY - first).astype(int), minlength=days) for each in starts])
+    counts = np.array([np.bincount((times // DAY - first).astype(int), minlength=days) for times in starts])
     seen = _first_to_last(counts > 0)
     working = seen.any(axis=0) & ~_days_off(counts, seen)
     # Somebody who only ever worked on days off is given the next working day.
@@ -61,20 +61,21 @@ def calendar_of(starts: Sequence[Values]) -> Calendar:
     for person in np.flatnonzero(~active.any(axis=1)):
         active[person, min(working[: seen[person].argmax()].sum(), working.sum() - 1)] = True
     return Calendar(
-        counts[:, working].astype(float),
-        _covered(active),
-        counts.sum(axis=1).astype(float),
-        int((seen.any(axis=0) & ~working).sum()),
+        counts=counts[:, working].astype(float),
+        covered=_covered(active),
+        totals=counts.sum(axis=1).astype(float),
+        days_off=int((seen.any(axis=0) & ~working).sum()),
     )
 
 
 def _first_to_last(active: Flags) -> Flags:
+    """Mark each person's days from the first active one to the last."""
     between: Flags = (active.cumsum(axis=1) > 0) & (active[:, ::-1].cumsum(axis=1)[:, ::-1] > 0)
     return between
 
 
 def _days_off(counts: NDArray[np.int64], seen: Flags) -> Flags:
-    """Up to two quiet days of the week, whichever they are, and the dates on which several people all did nothing."""
+    """Mark up to two quiet days of the week, and the dates on which several people all did nothing."""
     started, expected = counts.sum(axis=0), counts.sum(axis=1) / seen.sum(axis=1) @ seen
     weekday = np.arange(len(started)) % 7
     usual = np.bincount(weekday, expected, 7)
@@ -86,7 +87,9 @@ def _days_off(counts: NDArray[np.int64], seen: Flags) -> Flags:
 
 
 def _covered(active: Flags) -> Flags:
-    """From each person's first active day to their last, and on to either end if chance explains the gap.
+    """Mark the days that each person's logs cover.
+
+    From each person's first active day to their last, and on to either end if chance explains the gap.
 
     Otherwise a light user, whose first session is seldom on the first day, would seem heavier than they are.
     """

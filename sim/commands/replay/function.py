@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from sim.commands.replay import outcomes as replaying
 from sim.commands.replay import page as replay_page
+from sim.commands.replay.changes import changing
+from sim.commands.replay.outcomes import Replay
+from sim.commands.replay.playing import play
 from sim.errors import InputError
 from sim.experiments.ends import check_ends
 from sim.experiments.vary import Vary, space_of
@@ -21,8 +23,10 @@ from sim.scenario.loading import Overrides, giving, listed, load
 if TYPE_CHECKING:
     from sim.page.drawing import Drawing
 
+MOST_CELLS = 400
 
-class ReplayResult(Analysed[replaying.Replay], Plottable):
+
+class ReplayResult(Analysed[Replay], Plottable):
     """The result of `sim.replay`.
 
     Its table has a row for each session, or for each cell if keys were varied.
@@ -59,24 +63,43 @@ def replay(
     """Simulate logged sessions again, to see what they would have cost under another policy.
 
     With no `overrides` and nothing to `vary`, it shows how close the simulation comes to the logs.
+
+    Args:
+        paths: A log file, a folder of them, several of either, or the result of `sim.logs`.
+        overrides: Keys of a scenario to change in every session, such as `{"window": "200K"}`.
+        vary: Keys with several values each, such as `{"window": ["120K", "200K"]}`. Every combination is tried.
+        since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
+        until: Leave out what came after a date or an age.
+        prices: Prices for all models or for single ones, as for `sim.logs`.
+        seed: Of the intervals, and of whatever the changes leave to chance.
+        policy: A function of your own that decides when to compact, as for `sim.run`.
+        engine: "fast", or "simpy", which gives the same and needs no compiling.
+        progress: Is told how many files have been read, and of how many.
+
+    Simulated sessions stand in here for real ones:
+
+    >>> import sim, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     replayed = sim.replay(folder, {"cache.ttl": "off"}, engine="simpy").to_dict()
+    >>> replayed["differences"]["cost_usd"]["mean"] > 0
+    True
     """
     changes = [*listed(overrides), *giving(policy)]
     changed = load(None, changes)
     seed, engine = seed_of(seed), Compute(engine).able_to_run(changed).engine
-    change = replaying.changing(changes, seed) if changes else None
+    change = changing(changes, seed) if changes else None
     cells = []
     if vary:
         space = space_of(changed, vary, fixed=("runs", "seed"))
-        if len(grid := space.grid()) > replaying.MOST_CELLS:
-            raise InputError(
-                f"--vary: {len(grid):,} settings are over a replay's limit of {replaying.MOST_CELLS}"
-            )
-        cells = [
-            (space.named(point), replaying.changing([*changes, *space.layers(point)], seed)) for point in grid
-        ]
+        grid = space.grid()
+        if len(grid) > MOST_CELLS:
+            raise InputError(f"--vary: {len(grid):,} settings are over a replay's limit of {MOST_CELLS}")
+        cells = [(space.named(point), changing([*changes, *space.layers(point)], seed)) for point in grid]
     corpus = corpus_of(paths, since, until, progress, read_prices(prices))
-    found = replaying.replay(Replayer(corpus, corpus.sessions, engine), change, cells, seed)
-    if found.cells and (best := found.best):
-        winner = next(point for point, cell in zip(grid, found.cells, strict=True) if cell is best)
-        found = replace(found, doubts=check_ends(space, winner, found.idle_keys))
-    return ReplayResult(replace(found, policy_function=changed.policy_function))
+    replayed = play(Replayer(corpus, corpus.sessions, engine), change, cells, seed)
+    best = replayed.best
+    if replayed.cells and best:
+        winner = next(point for point, cell in zip(grid, replayed.cells, strict=True) if cell is best)
+        replayed = replace(replayed, doubts=check_ends(space, winner, replayed.idle_keys))
+    return ReplayResult(replace(replayed, policy_function=changed.policy_function))

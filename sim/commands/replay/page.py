@@ -1,13 +1,13 @@
 """The page of `sim replay`."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sim import text
 from sim.commands.replay.outcomes import Replay, Variant
 from sim.logged.replaying.reconciling import reconcile
 from sim.logged.replaying.sums import summed
 from sim.page.parts import Page, PageItem, Table
-from sim.page.values import assignments
 from sim.phrases.logs import describe, describe_prices
 from sim.phrases.replays import MOST_ERROR, describe_difference, describe_error, describe_memory
 from sim.phrases.runs import change
@@ -16,11 +16,24 @@ from sim.results.checks.failure import withheld
 from sim.results.checks.work import LABELS
 from sim.results.metrics import METRICS
 from sim.results.statistics import FEWEST_SESSIONS, Estimate, is_clear
+from sim.scenario.values import assignments
 from sim.scenario.workload import USUAL_REWORK
 
-OWN_ROWS = {"input_cost_usd": ("Cost of input", "usd"), "side_cost_usd": ("Cost of side calls", "usd")}
+
+class Row(NamedTuple):
+    """How a measure is shown."""
+
+    label: str
+    unit: str
+
+
+OWN_ROWS = {
+    "input_cost_usd": Row("Cost of input", "usd"),
+    "side_cost_usd": Row("Cost of side calls", "usd"),
+    "cost_usd": Row("Cost in all, with output", "usd"),
+}
 ROWS = {
-    name: OWN_ROWS.get(name) or METRICS[name][:2]
+    name: OWN_ROWS.get(name) or Row(METRICS[name].label, METRICS[name].unit)
     for name in (
         "requests",
         "subagent_requests",
@@ -38,8 +51,8 @@ ROWS = {
         "verbatim_tokens",
         "lost_tokens",
     )
-} | {"cost_usd": ("Cost in all, with output", "usd")}
-MOST_CELLS = 60
+}
+MOST_CELLS_SHOWN = 60
 DEFAULTS = {
     "residual": "how much a compaction leaves",
     "re-reading": "how much is read again after one",
@@ -48,92 +61,99 @@ DEFAULTS = {
 }
 
 
-def page(found: Replay) -> Page:
+def page(replay: Replay) -> Page:
     """Build the page: the effect of any change, and the logged totals beside the simulated ones."""
-    blocks = [*([_cells(found)] if found.cells else []), _totals(found), *_notes(found)]
-    return Page(
-        describe(found.replayer.corpus, len(found.replayer.sessions))
-        + (f" · policy function {found.policy_function.name}" if found.policy_function else ""),
-        answer(found),
-        [each for each in blocks if each],
-    )
+    title = describe(replay.replayer.corpus, len(replay.replayer.sessions))
+    if replay.policy_function:
+        title += f" · policy function {replay.policy_function.name}"
+    blocks: list[PageItem] = [_totals(replay), *_notes(replay)]
+    if replay.cells:
+        blocks.insert(0, _cells(replay))
+    return Page(title, answer(replay), [block for block in blocks if block])
 
 
-def answer(found: Replay) -> str:
+def answer(replay: Replay) -> str:
     """Return the headline: what the best change saves or adds or, with no change, how close the replay is."""
-    if failure := check_replay(found.bill_error):
+    if failure := check_replay(replay.bill_error):
         return f"{failure.cause} What a change would save cannot be told."
-    if cause := withheld(found.failures):
+    if cause := withheld(replay.failures):
         return cause
-    if not found.cells or not found.best:
-        said = _effect(found, found.changed) if found.changed else _closeness(found)
-        return " ".join([said, *(failure.cause for failure in found.failures)])
-    sentences = [_effect(found, found.best), *(doubt.cause for doubt in found.doubts)]
-    if failed := sum(bool(cell.failures) for cell in found.cells):
+    if not replay.cells or not replay.best:
+        said = _effect(replay, replay.changed) if replay.changed else _closeness(replay)
+        return " ".join([said, *(failure.cause for failure in replay.failures)])
+    sentences = [_effect(replay, replay.best), *(doubt.cause for doubt in replay.doubts)]
+    if failed := sum(bool(cell.failures) for cell in replay.cells):
         sentences.append(
             f"The choice leaves out {text.plural(failed, 'setting')} that would stall or throw far more away."
         )
     return " ".join(sentences)
 
 
-def _closeness(found: Replay) -> str:
-    total = summed(found.own)[found.spent]
-    spent = (
-        f"cost {text.dollars(total)}"
-        if found.spent == "cost_usd"
-        else f"use {text.amount(total, 'tokens')} tokens"
-    )
-    error = found.errors["total"]["input_cost_usd"].mean
+def _closeness(replay: Replay) -> str:
+    """Say how close the replay with no change is to the logs."""
+    total = summed(replay.own)[replay.spent]
+    if replay.spent == "cost_usd":
+        spent = f"cost {text.dollars(total)}"
+    else:
+        spent = f"use {text.amount(total, 'tokens')} tokens"
+    error = replay.errors["total"]["input_cost_usd"].mean
     off = "" if error is None else f" The cost of their input is {describe_error(error)} that in the logs."
     return f"Replayed with no change, these sessions {spent} in all.{off}"
 
 
-def _effect(found: Replay, variant: Variant) -> str:
-    own, after, unit = summed(found.own), summed(variant.outcome), ROWS[found.spent][1]
+def _effect(replay: Replay, variant: Variant) -> str:
+    """Say what a variant would have saved or added."""
+    own, after, unit = summed(replay.own), summed(variant.outcome), ROWS[replay.spent].unit
     done, noun = ("cost", "") if unit == "usd" else ("used", " tokens")
     who = assignments(variant.values) or "this change"
-    if (sound := sum(not cell.failures for cell in found.cells)) > 1:
+    sound = sum(not cell.failures for cell in replay.cells)
+    if sound > 1:
         who += f", the best of {sound}"
-    difference = variant.differences[found.spent]
+    difference = variant.differences[replay.spent]
     more = difference.mean or 0
     said = (
-        f"With {who}, these sessions would have {done} {text.amount(after[found.spent], unit)}{noun} in all"
+        f"With {who}, these sessions would have {done} {text.amount(after[replay.spent], unit)}{noun} in all"
     )
     if abs(more) < 1e-9:
         said += ", as before."
     elif variant.failures and more < 0:
-        said += f" instead of {text.amount(own[found.spent], unit)}, but that is no saving."
+        said += f" instead of {text.amount(own[replay.spent], unit)}, but that is no saving."
     else:
         verb = "adds" if more > 0 else "saves"
         said += (
-            f" instead of {text.amount(own[found.spent], unit)}. That {verb} {text.amount(abs(more), unit)}"
+            f" instead of {text.amount(own[replay.spent], unit)}. That {verb} {text.amount(abs(more), unit)}"
         )
         may_be_noise = difference.low is not None and not is_clear(difference)
         said += ", but may not for other sessions." if may_be_noise else "."
     return f"{said} {describe_memory(after['verbatim_turns'], own['verbatim_turns'])}".strip()
 
 
-def _totals(found: Replay) -> Table:
-    recorded, own = summed(found.recorded), summed(found.own)
+def _totals(replay: Replay) -> Table:
+    """Tabulate each measure: logged, replayed, and with the change or else its error."""
+    recorded, own = summed(replay.recorded), summed(replay.own)
     # With a change, the table's replay keeps the logged cache misses, and so is not the one whose error is known.
-    last = ("with the\nchange", "difference") if found.changed else () if found.cells else ("error",)
+    last = []
+    if replay.changed:
+        last = ["with the\nchange", "difference"]
+    elif not replay.cells:
+        last = ["error"]
     rows = []
     for name, (label, unit) in ROWS.items():
-        if own[name] is None or (name == "total_tokens" and name != found.spent):
+        if own[name] is None or (name == "total_tokens" and name != replay.spent):
             continue
         if name.startswith("subagent_") and not recorded["subagent_requests"]:
             continue
-        if name == "rework_requests" and not found.simulated[name].any():
+        if name == "rework_requests" and not replay.simulated[name].any():
             continue
         row = [
             label,
             text.amount(recorded[name], unit) if name in recorded else "",
             text.amount(own[name], unit),
         ]
-        if found.changed:
-            row += [text.amount(summed(found.changed.outcome)[name], unit), _change(found.changed, name)]
+        if replay.changed:
+            row += [text.amount(summed(replay.changed.outcome)[name], unit), _change(replay.changed, name)]
         elif last:
-            row.append(_error(found.errors["total"][name]) if name in recorded else "")
+            row.append(_error(replay.errors["total"][name]) if name in recorded else "")
         rows.append(row)
     return Table(("", "in the\nlogs", "replayed,\nno change", *last), rows)
 
@@ -147,59 +167,61 @@ def _error(error: Estimate) -> str:
 
 
 def _change(variant: Variant, name: str) -> str:
-    return change(variant.differences[name], ROWS[name][1])
+    return change(variant.differences[name], ROWS[name].unit)
 
 
-def _cells(found: Replay) -> Table:
-    names = (found.spent, "compactions", "verbatim_turns")
+def _cells(replay: Replay) -> Table:
+    """Tabulate what each combination of varied keys would have spent."""
+    names = (replay.spent, "compactions", "verbatim_turns")
 
     def row(label: str, totals: dict[str, float], difference: str) -> list[str]:
-        spent, *others = (text.amount(totals[name], ROWS[name][1]) for name in names)
+        spent, *others = (text.amount(totals[name], ROWS[name].unit) for name in names)
         return [label, spent, difference, *others]
 
-    rows = [row("no change", summed(found.own), "")]
-    for cell in found.cells[:MOST_CELLS]:
-        difference = LABELS[cell.failures[0].check] if cell.failures else _change(cell, found.spent)
+    rows = [row("no change", summed(replay.own), "")]
+    for cell in replay.cells[:MOST_CELLS_SHOWN]:
+        difference = LABELS[cell.failures[0].check] if cell.failures else _change(cell, replay.spent)
         rows.append(row(assignments(cell.values), summed(cell.outcome), difference))
-    spent = "cost in all" if found.spent == "cost_usd" else "tokens in all"
+    spent = "cost in all" if replay.spent == "cost_usd" else "tokens in all"
     return Table(("", spent, "difference", "compactions", "turns held\nword for word"), rows)
 
 
-def _notes(found: Replay) -> Iterator[PageItem]:
-    yield " ".join(_warnings(found))
-    yield " ".join(_accuracy(found))
-    if found.spent == "cost_usd":
-        yield describe_difference(reconcile(found.replayer, found.own, summed(found.own)["cost_usd"]))
-    yield describe_prices(found.replayer.corpus, found.caveats["price_notes"])
-    if not (found.variants or found.failures):
+def _notes(replay: Replay) -> Iterator[PageItem]:
+    yield " ".join(_warnings(replay))
+    yield " ".join(_accuracy(replay))
+    if replay.spent == "cost_usd":
+        yield describe_difference(reconcile(replay.replayer, replay.own, summed(replay.own)["cost_usd"]))
+    yield describe_prices(replay.replayer.corpus, replay.caveats["price_notes"])
+    if not (replay.variants or replay.failures):
         yield "To try a change, add --window 150K or --set cache.ttl=1h. To try several, add --vary window=120K,200K."
 
 
-def _warnings(found: Replay) -> Iterator[str]:
-    if any("window" in each.values for each in found.cells):
+def _warnings(replay: Replay) -> Iterator[str]:
+    if any("window" in cell.values for cell in replay.cells):
         yield "A window is given to every session, so it can be larger than one had and smaller than another had."
-    if found.held_models:
+    if replay.held_models:
         yield (
             "These models cannot have every window that was asked for, and are given their largest instead: "
-            f"{', '.join(found.held_models)}. To pretend that they can, add --set server.window=1M."
+            f"{', '.join(replay.held_models)}. To pretend that they can, add --set server.window=1M."
         )
-    if stalled := int((found.own["stalls"] > 0).sum()):
+    if stalled := int((replay.own["stalls"] > 0).sum()):
         yield f"Even with no change, {text.plural(stalled, 'session')} stalled, so the totals are for less work."
-    if any(variant.outcome["rework_requests"].any() for variant in found.variants):
+    if any(variant.outcome["rework_requests"].any() for variant in replay.variants):
         yield (
             "The cost includes the requests that the agent needs to find its place after each added compaction: "
             f"{USUAL_REWORK}, unless you --set workload.rework."
         )
-    if len(found.cells) > MOST_CELLS:
-        yield f"These are the first {MOST_CELLS} settings; --out and --json give them all."
+    if len(replay.cells) > MOST_CELLS_SHOWN:
+        yield f"These are the first {MOST_CELLS_SHOWN} settings; --out and --json give them all."
 
 
-def _accuracy(found: Replay) -> Iterator[str]:
-    errors, sessions = found.errors, len(found.replayer.sessions)
-    if found.variants and found.bill_error is not None:
+def _accuracy(replay: Replay) -> Iterator[str]:
+    """Yield the sentences on how far the replay can be trusted."""
+    errors, sessions = replay.errors, len(replay.replayer.sessions)
+    if replay.variants and replay.bill_error is not None:
         yield (
             "Cache misses are kept where they were logged. "
-            f"With no change, the replay's bill is {describe_error(found.bill_error)} the logged one."
+            f"With no change, the replay's bill is {describe_error(replay.bill_error)} the logged one."
         )
     elif errors["median_session"] is not None and sessions > 1:
         median, most = (
@@ -208,17 +230,18 @@ def _accuracy(found: Replay) -> Iterator[str]:
         )
         tail = f", and by {most} at the 90th percentile" if sessions >= 10 else ""
         yield f"The replay's cost of input is off by {median} for the median session{tail}."
-    if not (found.variants or found.failures) and check_replay(errors["bill"]):
+    if not (replay.variants or replay.failures) and check_replay(errors["bill"]):
         yield (
             "This replay is not told which requests missed the cache. A change is tried on one that is, "
-            f"whose bill is {describe_error(found.bill_error or 0)} the logged one."
+            f"whose bill is {describe_error(replay.bill_error or 0)} the logged one."
         )
-    defaults = {name for observed in found.replayer.observed.values() for name in observed.defaults()}
-    outcomes = [found.own, *(variant.outcome for variant in found.variants)]
+    defaults = {name for observed in replay.replayer.observed.values() for name in observed.defaults()}
+    outcomes = [replay.own, *(variant.outcome for variant in replay.variants)]
     compacts = any(outcome["compactions"].any() for outcome in outcomes)
-    if compacts and (assumed := [said for name, said in DEFAULTS.items() if name in defaults]):
+    assumed = [said for name, said in DEFAULTS.items() if name in defaults]
+    if compacts and assumed:
         yield f"The logs have too few compactions to show {text.listed(assumed)}, so defaults are used."
     if sessions >= FEWEST_SESSIONS:
         yield "A range in brackets is a 95% interval for the same number of future sessions like these."
-    elif found.variants:
+    elif replay.variants:
         yield f"It takes {FEWEST_SESSIONS} sessions to say how far a difference would hold for future ones."
