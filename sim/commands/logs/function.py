@@ -129,7 +129,7 @@ def logs(
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
-        ...     sim.logs(folder).to_dict()["totals"]["turns"]
+    ...     sim.logs(folder).to_dict()["totals"]["turns"]
         6
     """
     by = None if by is None else units.argument("--by", units.one_of(*GROUPINGS), by)
