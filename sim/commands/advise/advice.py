@@ -9,7 +9,7 @@ from typing import Any
 from sim.accounts import masked
 from sim.commands.advise.changed import Changed
 from sim.commands.advise.options import Option
-from sim.commands.advise.search import Choice, Search, steps
+from sim.commands.advise.search import Search, SearchEnd, steps
 from sim.commands.advise.subscription import Subscription, subscription_of
 from sim.commands.advise.what_if import WhatIf
 from sim.commands.advise.writing import Written
@@ -91,19 +91,19 @@ class Advice:
         return check_replay(self.replay_error) is None
 
     @cached_property
-    def _choices(self) -> dict[bool, Choice]:
+    def _searches(self) -> dict[bool, SearchEnd]:
         """Where the search ends, by whether forgetting is dear."""
         return {is_dear: Search(self.what_if, is_dear=is_dear).choose() for is_dear in (True, False)}
 
     @property
     def balanced(self) -> Option | None:
         """The option that saves most if forgetting is dear. It may be no change."""
-        return self._choices[True].option if self.is_modelled else None
+        return self._searches[True].option if self.is_modelled else None
 
     @property
     def cheapest(self) -> Option | None:
         """The option that saves most at the usual rework. It may be no change."""
-        return self._choices[False].option if self.is_modelled else None
+        return self._searches[False].option if self.is_modelled else None
 
     @property
     def advised(self) -> Option | None:
@@ -114,9 +114,13 @@ class Advice:
     @property
     def failures(self) -> list[Failure]:
         """The checks that the advice failed."""
-        failures = [check_replay(self.replay_error), self.changed and self.changed.failure]
-        if self.is_modelled and (passed_over := self._choices[self.prefers_balanced].passed_over):
-            failures.append(passed_over._replace(withholds=self.advised is None))
+        failures = [check_replay(self.replay_error)]
+        if self.changed:
+            failures.append(self.changed.failure)
+        if self.is_modelled:
+            passed_over = self._searches[self.prefers_balanced].passed_over
+            if passed_over:
+                failures.append(passed_over._replace(withholds=self.advised is None))
         return [failure for failure in failures if failure]
 
     @property
@@ -153,7 +157,7 @@ class Advice:
         """What it would save if only the subagents moved to each of `other_models`."""
         what_if = self.what_if
         delegates = "subagent_model" in what_if.harness.levers and any(
-            one.children for one in what_if.sessions
+            session.children for session in what_if.sessions
         )
         names = self.other_models if delegates and self.is_modelled else ()
         return dict(zip(names, what_if.tried([Choices(subagent_model=name) for name in names]), strict=True))
@@ -195,9 +199,10 @@ class Advice:
     def to_dict(self, copy: Path | None = None) -> dict[str, Any]:
         """Return the document that `sim advise --json` prints. `copy` holds the old file, if it was changed."""
         what_if, plain = self.what_if, self._plain
+        spending_key = "spending" if self.unit == "usd" else "spending_tokens"
         return {
             "harness": what_if.harness.presets[0],
-            "advised": self.advised and plain(self.advised),
+            "advised": plain(self.advised) if self.advised else None,
             **as_keys(self.failures),
             "sessions": len(what_if.sessions),
             "enough_sessions": self.has_enough_sessions,
@@ -209,24 +214,25 @@ class Advice:
             "monthly_usd": None,
             f"monthly_{self.unit}": self.total,
             f"logged_monthly_{self.unit}": self.logged_total,
-            "spending" if self.unit == "usd" else "spending_tokens": as_plain(self.spending),
+            spending_key: as_plain(self.spending),
             "in_force": what_if.in_force.to_dict(),
             "verbatim_turns": self.verbatim_turns,
-            "cheapest": self.cheapest and plain(self.cheapest),
-            "balanced": self.balanced and plain(self.balanced),
+            "cheapest": plain(self.cheapest) if self.cheapest else None,
+            "balanced": plain(self.balanced) if self.balanced else None,
             "alone": {name: plain(option) for name, option in self.alone().items()},
-            "base_cut": self.base_cut and {"tokens": self.base_cut_tokens, **plain(self.base_cut)},
+            "base_cut": {"tokens": self.base_cut_tokens, **plain(self.base_cut)} if self.base_cut else None,
             "models": {model: plain(option) for model, option in self.models.items()},
             "subagent_models": {model: plain(option) for model, option in self.subagent_models.items()},
-            "changed": self.changed and self.changed.to_dict(self.unit),
-            "allowance": self.subscription and self.subscription.to_dict(),
+            "changed": self.changed.to_dict(self.unit) if self.changed else None,
+            "allowance": self.subscription.to_dict() if self.subscription else None,
             "applied": copy is not None,
-            "copy": copy and str(copy),
+            "copy": str(copy) if copy else None,
             "options": [plain(option) for option in self.options],
-            "other_harnesses": [other.to_dict() for other in self.others],
+            "other_harnesses": [advice.to_dict() for advice in self.others],
         }
 
     def _plain(self, option: Option) -> dict[str, Any]:
+        """Return an option as part of a JSON document."""
         edits, failure = self.written(option)
         return {
             **option.settings.to_dict(),
@@ -235,10 +241,10 @@ class Advice:
                 {"path": list(edit.shown.path), "now": self.value_now(edit), "new": edit.value}
                 for edit in edits
             ],
-            "not_offered": failure and failure.cause,
+            "not_offered": failure.cause if failure else None,
             **as_plain(option.effects()),
             "spread": option.spread._asdict(),
-            "break_even": option.break_even and option.break_even._asdict(),
+            "break_even": option.break_even._asdict() if option.break_even else None,
             "within_noise": option.within_noise,
             "forgets_more": option.forgets_more,
             "stalls_more": option.stalls_more,
@@ -255,6 +261,7 @@ class Advice:
             yield from long_form.of_estimates(labels | {"stalls_more": option.stalls_more}, option.effects())
 
     def _labelled(self) -> Iterator[tuple[dict[str, Any], Option]]:
+        """Yield each option of each harness, with the columns that name it."""
         for advice in (self, *self.others):
             for option in advice.options:
                 windows = " ".join(f"{model}={window}" for model, window in option.settings.windows)

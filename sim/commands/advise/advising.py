@@ -26,7 +26,11 @@ from sim.results.statistics import Estimate
 from sim.scenario.prices import find_model
 from sim.scenario.schema import Prices
 
-A_UNIT_A_TOKEN = GivenPrices(Prices(1e6, 1e6, 1e6, 1e6, None, None, None))
+A_UNIT_A_TOKEN = GivenPrices(
+    Prices(
+        input=1e6, cache_write=1e6, cache_read=1e6, output=1e6, long_context=None, fast=None, multiplier=None
+    )
+)
 """Prices at which a cost is a count of tokens."""
 
 
@@ -58,7 +62,8 @@ def harness_of_file(corpus: Corpus, file: SettingsFile) -> str:
 def advise(corpus: Corpus, question: Question) -> Advice:
     """Advise on every harness in some logs. That of the settings file leads, or else the dearest."""
     presets = _logged_presets(corpus)
-    if left_out := sum(session.harness not in presets for session in corpus.sessions):
+    left_out = sum(session.harness not in presets for session in corpus.sessions)
+    if left_out:
         warn(f"left out {text.plural(left_out, 'session')} of no known harness; try `sim replay --vary`")
     presets.sort(key=lambda preset: _logged_spending(corpus, preset), reverse=True)
     leader = harness_of_file(corpus, question.file) if question.file else presets[0]
@@ -71,6 +76,7 @@ def advise(corpus: Corpus, question: Question) -> Advice:
 
 
 def _logged_presets(corpus: Corpus) -> list[str]:
+    """Return the presets of the known harnesses that have sessions in the logs. There must be one."""
     if not corpus.sessions:
         raise InputError("these logs hold only subagents; give the folder that holds their sessions too")
     presets = [preset for preset in harnesses() if _sessions_of(corpus, preset)]
@@ -87,19 +93,23 @@ def _sessions_of(corpus: Corpus, preset: str) -> list[Session]:
 
 
 def _logged_spending(corpus: Corpus, preset: str) -> tuple[float, float]:
-    """Dollars, and then tokens, which decide where there is no price."""
-    side = changes.Side.of(sessions := _sessions_of(corpus, preset))
+    """Return a harness's dollars, and then its tokens, which decide where there is no price."""
+    sessions = _sessions_of(corpus, preset)
+    side = changes.Side.of(sessions)
     return float(side.costs.sum()), sum(float(session.requests["context"].sum()) for session in sessions)
 
 
 def _newest_logged(corpus: Corpus, preset: str) -> Harness:
-    """The newest version in the logs or, if that has no settings to advise, the first that does."""
+    """Return the newest version in the logs or, if that has no settings to advise, the first that does."""
     newest = harnesses()[preset]
     version = max(session.version for session in _sessions_of(corpus, preset))
-    return type(newest)(version and max(version, version_in(newest.facts.get("advised_from"))))
+    if version:
+        version = max(version, version_in(newest.facts.get("advised_from")))
+    return type(newest)(version)
 
 
 def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
+    """Advise on the sessions of one harness."""
     harness, own = _newest_logged(corpus, preset), _sessions_of(corpus, preset)
     unit = "usd" if any(corpus.billing_of(session).is_priced for session in own) else "tokens"
     counted = corpus if unit == "usd" else corpus.priced(A_UNIT_A_TOKEN, premiums=False)
@@ -115,12 +125,12 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
         before = Replayer(counted, earlier, question.engine)
         changed = changes.since(question.changed, before, what_if, replays=check_replay(error) is None)
     return Advice(
-        what_if,
-        replace(corpus, sessions=own),
-        error,
-        _spending(what_if),
-        _other_models(corpus, harness, question.models) if unit == "usd" else (),
-        changed,
+        what_if=what_if,
+        corpus=replace(corpus, sessions=own),
+        replay_error=error,
+        spending=_spending(what_if),
+        other_models=_other_models(corpus, harness, question.models) if unit == "usd" else (),
+        changed=changed,
         has_file=question.file is not None,
         prefers_balanced=question.prefers_balanced,
         allowance=question.allowance,
@@ -128,6 +138,7 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
 
 
 def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None) -> Sequence[str]:
+    """Return the models to price the same work on: those asked for, or else the harness's usual ones."""
     if asked is not None:
         return asked
     if corpus.given.billing("").has_own_rates:  # given for all models, so every other would cost the same
@@ -136,14 +147,16 @@ def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None)
 
 
 def _spending(what_if: WhatIf) -> dict[str, Estimate]:
+    """Estimate a month's spending by cause."""
     (observed,) = what_if.replayer.observed.values()
     summaries = what_if.own["side_cost_usd"] - what_if.own["ping_cost_usd"]
     costs = [
-        spending(*pair, observed.reread) for pair in zip(what_if.replayer.sessions, summaries, strict=True)
+        spending(rebuilt, summary_cost, observed.reread)
+        for rebuilt, summary_cost in zip(what_if.replayer.sessions, summaries, strict=True)
     ]
     monthly = {cause: np.array([cost[cause] for cost in costs]) * what_if.a_month for cause in CAUSES}
     return {cause: _not_below_zero(what_if.over.total(by_session)) for cause, by_session in monthly.items()}
 
 
 def _not_below_zero(cost: Estimate) -> Estimate:
-    return cost._replace(low=cost.low and max(0.0, cost.low))
+    return cost if cost.low is None else cost._replace(low=max(0.0, cost.low))

@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.commands.advise.in_force import began, is_same_window, latest_lifetime, latest_windows
+from sim.commands.advise.in_force import (
+    LIFETIME_LEVERS,
+    began,
+    governed_by,
+    is_same_window,
+    latest_lifetime,
+    latest_windows,
+)
 from sim.commands.advise.options import Spread
 from sim.commands.advise.what_if import WhatIf
 from sim.errors import InputError
@@ -35,16 +42,13 @@ class Side(NamedTuple):
     @classmethod
     def of(cls, sessions: Sequence[Session]) -> "Side":
         """Add up each session."""
-        whole = [
-            [thread for thread in session.threads if not thread.last_request_only] for session in sessions
-        ]
-        return cls(
-            np.array(
-                [sum(dollars(t.requests) + dollars(t.side_calls) for t in threads) for threads in whole]
-            ),
-            np.array([sum(len(thread.requests) for thread in threads) for threads in whole]),
-            np.array([max(1, session.requests["turns"].sum()) for session in sessions]),
-        )
+        costs, requests = [], []
+        for session in sessions:
+            threads = [thread for thread in session.threads if not thread.last_request_only]
+            costs.append(sum(dollars(thread.requests) + dollars(thread.side_calls) for thread in threads))
+            requests.append(sum(len(thread.requests) for thread in threads))
+        turns = [max(1, session.requests["turns"].sum()) for session in sessions]
+        return cls(np.array(costs), np.array(requests), np.array(turns))
 
     @property
     def cost_per_turn(self) -> float:
@@ -110,10 +114,10 @@ class Changed(NamedTuple):
     after: Choices
     cost: float
     """Of the later sessions, replayed as they were."""
-    saved: Estimate
+    saved: Estimate = Estimate()
     """In all, had the later sessions done the same work under the old settings. Unknown if the replay failed."""
-    spread: Spread | None
-    stalls_before: bool
+    spread: Spread | None = None
+    stalls_before: bool = False
 
     @property
     def failure(self) -> Failure | None:
@@ -130,7 +134,7 @@ class Changed(NamedTuple):
             **{name: side.to_dict() for name, side in sides.items()},
             f"cost_{unit}": self.cost,
             f"saving_{unit}": self.saved._asdict(),
-            "spread": self.spread and self.spread._asdict(),
+            "spread": self.spread._asdict() if self.spread else None,
             "stalls_before": self.stalls_before,
         }
 
@@ -153,9 +157,11 @@ def since(when: float, earlier: Replayer, later: WhatIf, *, replays: bool) -> Ch
     measured = measure([rebuilt.session for rebuilt in earlier.sessions], later.sessions, later.seed)
     before, after = _settings_that_differ(earlier, later)
     cost = float(later.own["cost_usd"].sum())
+    changed = Changed(when=when, measured=measured, before=before, after=after, cost=cost)
     if not replays:
-        return Changed(when, measured, before, after, cost, Estimate(), None, False)
-    (observed,), change = earlier.observed.values(), later.change(before, later.rework)
+        return changed
+    (observed,) = earlier.observed.values()
+    change = later.change(before, later.rework)
 
     def as_before(scenario: Scenario, ran: InferredPolicy) -> Scenario:
         # Only cold returns show the prefix that stays warm, and under a longer lifetime there may be none.
@@ -168,21 +174,19 @@ def since(when: float, earlier: Replayer, later: WhatIf, *, replays: bool) -> Ch
     (undone,) = later.replayer.play([as_before])
     saved = undone["cost_usd"] - later.own["cost_usd"]
     stalls = bool(undone["stalls"].sum() > later.own["stalls"].sum())
-    return Changed(when, measured, before, after, cost, later.over.total(saved), Spread.of(saved), stalls)
+    return changed._replace(saved=later.over.total(saved), spread=Spread.of(saved), stalls_before=stalls)
 
 
 def _settings_that_differ(earlier: Replayer, later: WhatIf) -> tuple[Choices, Choices]:
-    sides = (earlier.threads, later.replayer.threads)
-    old, new = (latest_windows(later.harness, threads) for threads in sides)
+    """Return the old and the new value of each setting that the logs show to have changed."""
+    old_threads, new_threads = earlier.threads, later.replayer.threads
+    old, new = latest_windows(later.harness, old_threads), latest_windows(later.harness, new_threads)
     moved = [key for key in new if key in old and not is_same_window(new[key], old[key])]
     before: dict[str, Any] = {"windows": tuple((key, old[key]) for key in moved)}
     after: dict[str, Any] = {"windows": tuple((key, new[key]) for key in moved)}
-    for lever, is_subagent in (("ttl", False), ("subagent_ttl", True)):
-        sessions = ([thread.rebuilt.session for thread in threads] for threads in sides)
-        was, is_now = (
-            latest_lifetime([session for session in side if session.is_subagent == is_subagent])
-            for side in sessions
-        )
+    for lever in LIFETIME_LEVERS:
+        was = latest_lifetime(governed_by(lever, old_threads))
+        is_now = latest_lifetime(governed_by(lever, new_threads))
         if "ttl" in later.harness.levers and was and is_now and was != is_now:
             before[lever], after[lever] = was, is_now
     return Choices(**before), Choices(**after)

@@ -78,12 +78,32 @@ def advise(
 ) -> AdviseResult:
     """Show where the money in some logs goes, and which settings of their harness would save some of it.
 
-    The advice is the `balanced` choice, which saves most if forgetting is dear, unless the `cheapest` is asked for.
-    `rework` is the usual number of extra requests after a compaction. `models` are other models to price the same
-    work on. With `settings`, the advice starts from that file and is shown as a change to it, which `apply` makes.
-    `changed` is when the settings last changed, to be told what has happened since. `allowance` is what a
-    subscription allows in five hours, in list-price dollars; without it, one is learnt from the logs where they
-    show it.
+    Args:
+        paths: A log file, a folder of them, several of either, or the result of `sim.logs`.
+        since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
+        until: Leave out what came after a date or an age.
+        prices: Prices for all models or for single ones, as for `sim.logs`.
+        models: Other models to price the same work on. By default they are the harness's usual ones.
+        settings: The harness's settings file. The advice starts from it, and is shown as a change to it.
+        apply: Make that change, and keep a copy of the old file.
+        balanced: Advise what saves most if forgetting is dear. This is the default.
+        cheapest: Advise what saves most at the usual rework, though more is forgotten.
+        rework: The usual number of extra requests after a compaction.
+        changed: The date on which the settings last changed, to be told what has happened since.
+        allowance: What a subscription allows in five hours, in list-price dollars. By default it is learnt from
+            the logs, where they show it.
+        seed: Of the intervals.
+        engine: "fast", or "simpy", which gives the same and needs no compiling.
+        progress: Is told how many files have been read, and of how many.
+
+    Simulated sessions stand in here for real ones:
+
+    >>> import sim, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     advice = sim.advise(folder, engine="simpy").to_dict()
+    >>> advice["harness"], advice["sessions"]
+    ('claude-code', 2)
     """
     if apply and settings is None:
         raise InputError("--apply needs the file to change; name it with --settings")
@@ -115,7 +135,10 @@ def advise(
 
 def _apply(advice: Advice) -> Path | None:
     """Make the advised change, if there is one, and return the copy that holds the file as it was."""
-    if advice.advised is None or not (edits := advice.written(advice.advised).edits):
+    if advice.advised is None:
+        return None
+    edits = advice.written(advice.advised).edits
+    if not edits:
         return None
     try:
         return apply_edits(advice.what_if.writer.file, edits)
@@ -126,6 +149,7 @@ def _apply(advice: Advice) -> Path | None:
 
 
 def _priced(models: list[str], given: GivenPrices) -> list[str]:
+    """Return those of some models that have a price, and warn of the rest."""
     billings = [given.billing(model) for model in models]
     for billing in billings:
         if not billing.is_priced:

@@ -13,6 +13,7 @@ from sim.logged.replaying.threads import Playable
 from sim.logs.corpus import Session
 from sim.results.checks.settings import NO_CACHE
 
+LIFETIME_LEVERS = ("ttl", "subagent_ttl")
 RECENT = 5
 """Assumed. The cache's lifetime is the commonest in so many of the latest threads."""
 SAME_WINDOW = 0.1
@@ -26,28 +27,36 @@ def in_force(writer: SettingsWriter, threads: Sequence[Playable]) -> Choices:
     """
     harness, in_file = writer.harness, writer.in_file()
     latest, windows = latest_windows(harness, threads), {}
+    file_windows = dict(in_file.windows)
     for key, model in writer.models.items():
-        if key in dict(in_file.windows):
-            windows[key] = dict(in_file.windows)[key]
-        elif _has_moved(model, window := min(latest[key], model.largest)):
+        window = min(latest[key], model.largest)
+        if key in file_windows:
+            windows[key] = file_windows[key]
+        elif _has_moved(model, window):
             windows[key] = window
-    sessions = [thread.rebuilt.session for thread in threads]
     lifetimes = {}
-    for lever, is_subagent in (("ttl", False), ("subagent_ttl", True)):
-        alike = [session for session in sessions if session.is_subagent == is_subagent]
+    for lever in LIFETIME_LEVERS:
+        alike = governed_by(lever, threads)
         lifetimes[lever] = getattr(in_file, lever)
         if lifetimes[lever] is None and "ttl" in harness.levers and len(set(_lifetimes(alike))) > 1:
             lifetimes[lever] = latest_lifetime(alike)
     return Choices(windows=tuple(windows.items()), idle_from=in_file.idle_from, **lifetimes)
 
 
+def governed_by(lever: str, threads: Iterable[Playable]) -> list[Session]:
+    """Return the threads whose cache one of `LIFETIME_LEVERS` sets: the main threads, or the subagents."""
+    sessions = [thread.rebuilt.session for thread in threads]
+    return [session for session in sessions if session.is_subagent == (lever == "subagent_ttl")]
+
+
 def _has_moved(model: ModelInUse, window: int) -> bool:
+    """Say whether some thread of a model was logged with another window than this."""
     return not all(is_same_window(logged, window) for logged in model.logged.windows)
 
 
-def is_same_window(one: int, other: int) -> bool:
+def is_same_window(first: int, second: int) -> bool:
     """Say whether two windows that were told from logs may be the same setting."""
-    return abs(one / other - 1) <= SAME_WINDOW
+    return abs(first / second - 1) <= SAME_WINDOW
 
 
 def latest_windows(harness: Harness, threads: Iterable[Playable]) -> dict[str, int]:
@@ -71,6 +80,7 @@ def latest_lifetime(threads: Sequence[Session]) -> int | None:
 
 
 def _lifetimes(threads: Sequence[Session]) -> list[int]:
+    """Return the cache's lifetime in each thread that wrote to it, in order of time."""
     writers = [thread for thread in threads if thread.requests["cache_write_tokens"].any()]
     return [ttl_of(thread) or NO_CACHE for thread in sorted(writers, key=began)]
 

@@ -43,13 +43,16 @@ def chosen(
 
 
 def _compacting_from(window: int, template: Scenario, scenario: Scenario) -> Scenario:
-    """The line is drawn as the newest version in the logs draws it, whichever wrote this thread."""
+    """Give a thread another window.
+
+    The line is drawn as the newest version in the logs draws it, whichever wrote this thread.
+    """
     policy = replace(scenario.policy, output_reserve_cap=template.policy.output_reserve_cap)
     return with_window(replace(scenario, max_output=template.max_output, policy=policy), window, window)
 
 
 def _idling(levers: Choices, scenario: Scenario) -> Scenario:
-    """Idle compaction needs the one-hour cache."""
+    """Turn idle compaction on or off as the levers say. It needs the one-hour cache."""
     usual = _of_today().policy.idle_compact
     assert usual is not None
     if levers.ttl in (NO_CACHE, FIVE_MINUTES) or levers.idle_from == NEVER_IDLE:
@@ -61,24 +64,29 @@ def _idling(levers: Choices, scenario: Scenario) -> Scenario:
     return replace(scenario, policy=replace(scenario.policy, idle_compact=idle))
 
 
-def on_model(other: Billing, scenario: Scenario) -> Scenario:
+def on_model(billing: Billing, scenario: Scenario) -> Scenario:
     """Bill the same work on another model, which may count more or fewer tokens for it.
 
     The thread keeps its logged tokens, and so compacts where it did; each stands for so many of the other's.
     """
-    ratio, day = token_ratio(other.model, scenario.model), _of_today().priced_on
-    rates, long_above, long = other.tariff(day, scenario.cache.ttl).times(ratio)
+    ratio, day = token_ratio(billing.model, scenario.model), _of_today().priced_on
+    rates, long_above, long = billing.tariff(day, scenario.cache.ttl).times(ratio)
     long_context = None if long_above is None else LongContext(*long, round(long_above / ratio))
     return replace(
-        scenario, model=other.model, priced_on=day, prices=Prices(*rates, long_context, None, None)
+        scenario,
+        model=billing.model,
+        priced_on=day,
+        prices=Prices(*rates, long_context=long_context, fast=None, multiplier=None),
     )
 
 
 @cache
 def _requests(rework: int) -> Distribution:
+    """Return a number of requests of rework as a scenario holds it."""
     return load(None, {"workload.rework": rework}).workload.rework
 
 
 @cache
 def _of_today() -> Scenario:
+    """Return a default scenario, for today's date and the usual idle compaction."""
     return load(None, {"policy.idle_compact": "on"})

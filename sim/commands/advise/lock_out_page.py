@@ -10,22 +10,23 @@ if TYPE_CHECKING:
     from sim.commands.advise.advice import Advice
 
 
-def lock_out_blocks(found: "Advice") -> Iterator[str]:
+def lock_out_blocks(advice: "Advice") -> Iterator[str]:
     """Say how often a subscriber would have hit the limit with the advice and without, and what that rests on."""
-    if not (plan := found.subscription):
-        if found.unit == "usd":
+    plan = advice.subscription
+    if plan is None:
+        if advice.unit == "usd":
             yield (
                 "On a subscription, add --allowance with the dollars of use that your plan allows in five hours, "
                 "to see how often you would hit that limit."
             )
-        elif found.allowance:
+        elif advice.allowance:
             yield "--allowance is in dollars, and these sessions have no price. Add --prices to use it."
         return
     before = plan.unchanged
-    after = plan.changed.get("balanced" if found.prefers_balanced else "cheapest", before)
-    allowance = describe_allowance(plan.allowance, found.what_if.harness.title)
+    after = plan.changed.get("balanced" if advice.prefers_balanced else "cheapest", before)
+    allowance = describe_allowance(plan.allowance, advice.what_if.harness.title)
     blocks = text.plural(plan.blocks, "five-hour block")
-    if not found.advised or not (before.blocks or after.blocks):
+    if not advice.advised or not (before.blocks or after.blocks):
         yield f"Your plan's allowance ran out in {before.blocks or 'none'} of {blocks}. {allowance}"
         return
     count = "as before" if after.blocks == before.blocks else f"instead of {before.blocks}"

@@ -35,26 +35,11 @@ def lock_outs(ledger: Ledger, allowance: Allowance, ratios: Values | None = None
 
     Nobody waits while credits pay for the work, or once a new turn has been answered.
     """
-    (starts, ends), hits = ledger.blocks, hit_times(ledger)
-    credited = _credited_until(ledger)
+    hits, credited = hit_times(ledger), _credited_until(ledger)
     waits = []
-    for block, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        these = slice(*ledger.times.searchsorted([start, end]))
-        ratio = 1 if ratios is None else ratios[block]
-        times, spent = ledger.times[these], ledger.costs[these].cumsum()
-        total, limit, hit = spent[-1] if len(spent) else 0, allowance.usd, hits.get(block)
-        if allowance.source != GIVEN:
-            limit = max(limit, total) if hit is None else spent_in(ledger, block, hit)
-        if hit is not None and not (total and limit):  # it was used up outside these logs
-            ran_out = hit
-        elif (over := np.flatnonzero(spent * ratio > limit * (1 + 1e-9))).size:
-            is_as_logged = allowance.source != GIVEN and ratio == 1
-            ran_out = hit if hit is not None and is_as_logged else times[over[0]]
-        elif hit is not None and ratio:
-            worked = max(hit, times[-1]) - start
-            ran_out = start + worked * limit / (total * ratio)
-        else:
-            continue
+    for block, (start, end) in enumerate(zip(*ledger.blocks, strict=True)):
+        hit = hits.get(block)
+        ran_out = _ran_out_at(ledger, block, allowance, hit, 1 if ratios is None else ratios[block])
         if ran_out < end:
             paid_until = credited.get(block, start)
             resumed = end if hit is None else min(end, _next_turn(ledger, max(hit, paid_until)))
@@ -62,12 +47,37 @@ def lock_outs(ledger: Ledger, allowance: Allowance, ratios: Values | None = None
     return LockOuts(len(waits), float(sum(waits)) / 3600)
 
 
+def _ran_out_at(ledger: Ledger, block: int, allowance: Allowance, hit: float | None, ratio: float) -> float:
+    """Return when a block's allowance would run out at `ratio` times its cost, or infinity if it would last.
+
+    `hit` is when it did run out, if it did.
+    """
+    start, end = ledger.blocks.starts[block], ledger.blocks.ends[block]
+    inside = slice(*ledger.times.searchsorted([start, end]))
+    times, spent = ledger.times[inside], ledger.costs[inside].cumsum()
+    total = spent[-1] if len(spent) else 0
+    is_learnt, limit = allowance.source != GIVEN, allowance.usd
+    if is_learnt:
+        limit = max(limit, total) if hit is None else spent_in(ledger, block, hit)
+    if hit is not None and not (total and limit):  # it was used up outside these logs
+        return hit
+    over = np.flatnonzero(spent * ratio > limit * (1 + 1e-9))
+    if over.size:
+        if hit is not None and is_learnt and ratio == 1:
+            return hit
+        return float(times[over[0]])
+    if hit is not None and ratio:
+        worked = max(hit, times[-1]) - start
+        return float(start + worked * limit / (total * ratio))
+    return np.inf
+
+
 def _credited_until(ledger: Ledger) -> dict[int, float]:
-    """Until when credits would pay for more work in each block that had any. That is its end, if they lasted."""
+    """Return until when credits would pay for more work in each block that had any. That is its end, if they lasted."""
     readings, ends = ledger.readings, ledger.blocks.ends
     until: dict[int, float] = {}
     for reading, block in zip(
-        readings, ledger.block_of([each.time for each in readings]).tolist(), strict=True
+        readings, ledger.block_of([reading.time for reading in readings]).tolist(), strict=True
     ):
         if reading.has_credits:
             until[block] = ends[block]

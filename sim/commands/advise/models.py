@@ -70,11 +70,12 @@ def models_in_use(harness: Harness, file: SettingsFile, replayer: Replayer) -> d
     }
     for key, alike in policies.items():
         windows = frozenset(policy.window for policy in alike)
-        logged = LoggedModel(key, windows, key in compacted, alike[0].logged_model not in disguised)
+        logged = LoggedModel(
+            key, windows, has_compacted=key in compacted, is_exact=alike[0].logged_model not in disguised
+        )
         seen = max(policy.server_window or policy.window for policy in alike)
-        if listed := listed_window(
-            harness.preset, key.lower()
-        ):  # a limit on input may hold it below the whole
+        listed = listed_window(harness.preset, key.lower())
+        if listed:  # a limit on input may hold it below the whole
             seen = max(*windows, listed)
         name = harness.called(key, seen, harness.read([file], {}, None))
         template = _template(harness.preset, read_back(harness, file, name).setup.scenario.max_output)

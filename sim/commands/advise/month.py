@@ -17,12 +17,12 @@ def days_in_use(sessions: Iterable[Values]) -> float:
 
     Each spell of use counts as a day at least.
     """
-    times = np.sort(np.concatenate([_without_strays(np.sort(each[each > 0])) for each in sessions]))
+    times = np.sort(np.concatenate([_without_strays(np.sort(ended[ended > 0])) for ended in sessions]))
     spells = np.split(times, np.flatnonzero(np.diff(times) > IDLE_DAYS * DAY) + 1)
-    return max(1.0, sum(max(1.0, float(np.ptp(each)) / DAY) for each in spells if len(each) > 1))
+    return max(1.0, sum(max(1.0, float(np.ptp(spell)) / DAY) for spell in spells if len(spell) > 1))
 
 
 def _without_strays(times: Values) -> Values:
-    """A stray is over a day from the rest of a session whose other requests are closer than that."""
+    """Drop the times that are over a day from the rest of a session whose other requests are closer than that."""
     near = np.diff(times) <= DAY
     return times[np.append(near, False) | np.append(False, near)] if near.any() else times

@@ -16,11 +16,11 @@ from sim.harnesses.editing import as_text
 from sim.logged.replaying.reconciling import Reconciled, reconcile
 from sim.logs.pricing import day_of
 from sim.page.parts import Page, PageItem, Table, Verbatim
-from sim.page.values import shown
 from sim.phrases.logs import describe, describe_prices
 from sim.phrases.replays import describe_difference, describe_error, describe_memory
 from sim.results.statistics import FEWEST_SESSIONS
 from sim.scenario.lineage import NEW_TOKENIZER_COUNTS
+from sim.scenario.values import shown
 
 FEW_DAYS = 14
 LARGE_SHARE = 0.1
@@ -77,10 +77,15 @@ def page(advice: Advice, copy: Path | None = None) -> Page:
         " ".join(_about_models(advice)),
         describe_prices(advice.corpus, advice.caveats["price_notes"]),
     ]
-    for other in advice.others:
+    for on_other_harness in advice.others:
         blocks += [
-            " ".join([f"{_title(other)}: {_verdict(other)}", *_consequences(other)]),
-            *_settings(other),
+            " ".join(
+                [
+                    f"{_title(on_other_harness)}: {_verdict(on_other_harness)}",
+                    *_consequences(on_other_harness),
+                ]
+            ),
+            *_settings(on_other_harness),
         ]
     return Page(_title(advice), answer(advice), [block for block in blocks if block])
 
@@ -96,24 +101,26 @@ def _amount(value: float, unit: str) -> str:
 
 
 def _figure(value: float, unit: str) -> str:
+    """Write an amount for a table, with its sign and without the word for tokens."""
     size = _amount(abs(value), unit).removesuffix(" tokens")
     return f"-{size}" if value < 0 else size
 
 
 def _verdict(advice: Advice) -> str:
+    """Say what to change and what that saves, or why nothing is advised."""
     month = f"{_amount(advice.total, advice.unit)} a month"
     if advice.unit == "usd":
         month += " at API prices"
     if advice.withheld:
         return f"There is no advice. {advice.withheld}"
-    best = advice.advised
-    if best is None and advice.options[0].stalls_more:
+    best, unchanged = advice.advised, advice.options[0]
+    if best is None and unchanged.stalls_more:
         return "The settings now in force would stall a session, and no change that was tried mends that."
     if best is None:
         return f"Your settings are fine: no change would safely save much of the {month}."
     change = _in_words(best.settings)
     change = change[0].upper() + change[1:]
-    if stalled := int(advice.options[0].stalled.sum()):
+    if stalled := int(unchanged.stalled.sum()):
         return f"{change}: the settings now in force would stall {text.plural(stalled, 'session')}."
     verb = "would have saved" if best.within_noise else "would save"
     saving = f"{_amount(best.saving, advice.unit)} of the {month} ({best.saving / advice.total:.0%})"
@@ -121,6 +128,7 @@ def _verdict(advice: Advice) -> str:
 
 
 def _if_dear(advice: Advice, option: Option) -> str:
+    """Return the clause on what an option saves if forgetting is dear."""
     dear = _amount(abs(option.saving_if_dear), advice.unit)
     if option.stalled_if_dear.any():
         return ", but a session would stall if forgetting is dear"
@@ -132,7 +140,7 @@ def _if_dear(advice: Advice, option: Option) -> str:
 
 
 def _in_words(settings: Choices) -> str:
-    """The changes that forget nothing come first."""
+    """Say what some settings change. The changes that forget nothing come first."""
     parts = []
     if settings.ttl:
         parts.append(f"keep the cache for {LIFETIMES[settings.ttl]}")
@@ -149,11 +157,12 @@ def _in_words(settings: Choices) -> str:
 
 
 def _since(advice: Advice, changed: Changed) -> str:
+    """Say what the logs measure since a change, and whether that is more than noise."""
     measured, unit = changed.measured, advice.unit
     before, after = measured.before, measured.after
-    costs = [text.amount(side.cost_per_turn, unit) for side in (after, before)]
-    took = f"cost {costs[0]}" if unit == "usd" else f"used {costs[0]} tokens"
-    requests = [text.count(round(side.requests_per_turn, 1)) for side in (after, before)]
+    cost, old_cost = (text.amount(side.cost_per_turn, unit) for side in (after, before))
+    took = f"cost {cost}" if unit == "usd" else f"used {cost} tokens"
+    requests, old_requests = (text.count(round(side.requests_per_turn, 1)) for side in (after, before))
     if measured.p_value is None:
         noise = "There are too few sessions to tell that from noise."
     elif not measured.is_beyond_noise:
@@ -163,13 +172,14 @@ def _since(advice: Advice, changed: Changed) -> str:
     else:
         noise = "That fall is more than noise."
     return (
-        f"Since {day_of(changed.when)} a turn has {took} in {requests[0]} requests, "
-        f"against {costs[1]} in {requests[1]} before. {noise}"
+        f"Since {day_of(changed.when)} a turn has {took} in {requests} requests, "
+        f"against {old_cost} in {old_requests} before. {noise}"
     )
 
 
 def _about_the_change(advice: Advice) -> Iterator[str]:
-    if not (changed := advice.changed):
+    changed = advice.changed
+    if changed is None:
         return
     if not changed.before.changed:
         yield "The logs show no change of window or cache lifetime on that day."
@@ -180,7 +190,8 @@ def _about_the_change(advice: Advice) -> Iterator[str]:
 
 
 def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:
-    if (saved := changed.saved.mean) is None:
+    saved = changed.saved.mean
+    if saved is None:
         return
     side = "more" if saved >= 0 else "less"
     yield f"Replayed under the old settings, the same work comes to {_amount(abs(saved), advice.unit)} {side} in all."
@@ -196,7 +207,11 @@ def _reconciled(advice: Advice) -> Reconciled:
 
 
 def _left_out(advice: Advice) -> Iterator[str]:
-    if advice.unit == "usd" and -(parts := _reconciled(advice)).orphans > LARGE_SHARE * parts.logged:
+    """Say so if much of the logged cost is of subagents whose session is missing."""
+    if advice.unit != "usd":
+        return
+    parts = _reconciled(advice)
+    if -parts.orphans > LARGE_SHARE * parts.logged:
         yield (
             f"This leaves out {-parts.orphans / parts.logged:.0%} of the logged cost, which is of subagents whose "
             "session is not in these logs. If you have those sessions, give their folder too."
@@ -204,17 +219,20 @@ def _left_out(advice: Advice) -> Iterator[str]:
 
 
 def _turns_held(advice: Advice, option: Option) -> float:
-    """The turns held word for word, rounded as they are shown, so that no sentence speaks of an unseen change."""
+    """Return the turns held word for word, rounded as shown, so that no sentence speaks of an unseen change."""
     return round(advice.verbatim_turns - (option.verbatim_turns_given_up.mean or 0), 1)
 
 
 def _consequences(advice: Advice) -> Iterator[str]:
+    """Yield what the advice does beside saving money, and which settings it starts from."""
     if best := advice.advised:
         if memory := describe_memory(_turns_held(advice, best), advice.verbatim_turns):
             yield memory
-        if (extra := round(best.extra_compactions.mean or 0)) > 0:
+        extra = round(best.extra_compactions.mean or 0)
+        if extra > 0:
             yield f"It would compact {text.plural(extra, 'more time')} a month."
-        if (minutes := round(best.extra_wait_minutes.mean or 0)) > 0:
+        minutes = round(best.extra_wait_minutes.mean or 0)
+        if minutes > 0:
             yield f"You would wait {text.plural(minutes, 'more minute')} a month for summaries."
         yield from (failure.cause for failure in advice.failures if failure.check == "read_back")
     if abs(advice.total - advice.logged_total) > SMALL_SHARE * advice.logged_total:
@@ -225,6 +243,7 @@ def _consequences(advice: Advice) -> Iterator[str]:
 
 
 def _settings(advice: Advice, copy: Path | None = None) -> Iterator[PageItem]:
+    """Yield the change to the settings file, and what to know before making it."""
     if not advice.advised:
         return
     edits, path = advice.written(advice.advised).edits, advice.what_if.writer.file.path
@@ -269,7 +288,7 @@ def _label(option: Option) -> str:
 
 
 def _options(advice: Advice) -> Iterator[PageItem]:
-    """Each change that would save something, those that forget nothing first."""
+    """Tabulate each change that would save something, those that forget nothing first."""
     if not (advice.balanced and advice.cheapest and advice.base_cut):
         return
     marks = {advice.cheapest.settings: " (--cheapest)", advice.balanced.settings: " (--balanced)"}
@@ -317,6 +336,7 @@ def _shared(advice: Advice, spread: Spread) -> Iterator[str]:
 
 
 def _trust(advice: Advice) -> Iterator[str]:
+    """Yield what the saving rests on, and how sure it is."""
     if not advice.is_modelled:
         return
     what_if = advice.what_if
@@ -324,7 +344,8 @@ def _trust(advice: Advice) -> Iterator[str]:
         f"After each extra compaction the agent is taken to need {text.plural(what_if.rework, 'request')} to find "
         f"its place again, or {what_if.dear_rework} if forgetting is dear."
     )
-    if (best := advice.advised) and best.saving > 0:
+    best = advice.advised
+    if best and best.saving > 0:
         yield from _shared(advice, best.spread)
         low, high = best.saved.low, best.saved.high
         if not advice.has_enough_sessions:
@@ -362,8 +383,10 @@ def _about_the_cost(advice: Advice) -> Iterator[str]:
     )
     if what_if.days < FEW_DAYS:
         yield "With so few days, take it as rough."
-    if advice.unit == "usd" and not advice.others and (why := describe_difference(_reconciled(advice))):
-        yield why
+    if advice.unit == "usd" and not advice.others:
+        why = describe_difference(_reconciled(advice))
+        if why:
+            yield why
 
 
 def _about_models(advice: Advice) -> Iterator[str]:
@@ -373,6 +396,7 @@ def _about_models(advice: Advice) -> Iterator[str]:
             f"taken to count {NEW_TOKENIZER_COUNTS - 1:.0%} more tokens for it than earlier Claude models."
         )
     least = SMALL_SHARE * advice.total
-    for option in [option for option in advice.subagent_models.values() if abs(option.saving) > least][:1]:
-        for edit in advice.written(option).edits:
+    shown_options = [option for option in advice.subagent_models.values() if abs(option.saving) > least]
+    if shown_options:
+        for edit in advice.written(shown_options[0]).edits:
             yield f"{edit.path[-1]} sets the subagents' model. {edit.note}"

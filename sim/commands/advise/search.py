@@ -23,7 +23,7 @@ NEGLIGIBLE = 0.005
 """Assumed. The share of the logged bill that a setting must save to be worth making."""
 
 
-class Choice(NamedTuple):
+class SearchEnd(NamedTuple):
     """Where a search ended, and why it passed over any option that would have saved more."""
 
     option: Option
@@ -38,10 +38,14 @@ def windows_to_try(what_if: WhatIf) -> list[int]:
 
 def steps(what_if: WhatIf) -> list[Choices]:
     """Return no change, each window with each cache lifetime, and the other levers alone."""
-    # A cache changes what tokens cost, not how many there are.
-    levers = what_if.harness.levers - ({"ttl", "subagent_ttl"} if what_if.unit == "tokens" else set())
+    levers = what_if.harness.levers
+    if what_if.unit == "tokens":  # a cache changes what tokens cost, not how many there are
+        levers = levers - {"ttl", "subagent_ttl"}
     lifetimes = LIFETIMES if "ttl" in levers else ()
-    choices = [Choices(*pair) for pair in product((None, *windows_to_try(what_if)), (None, *lifetimes))]
+    choices = [
+        Choices(window=window, ttl=ttl)
+        for window, ttl in product((None, *windows_to_try(what_if)), (None, *lifetimes))
+    ]
     if lifetimes:
         choices += [Choices(ttl=HOUR, idle_from=least) for least in IDLE_FROM]
     if "subagent_ttl" in levers and any(session.children for session in what_if.sessions):
@@ -56,33 +60,37 @@ class Search:
         self.what_if, self.is_dear = what_if, is_dear
         self.least = NEGLIGIBLE * float(what_if.own["cost_usd"].sum())
 
-    def choose(self) -> Choice:
+    def choose(self) -> SearchEnd:
         """Take steps from the settings in force, for as long as one is worth taking and can be written."""
         (here,) = self.what_if.tried([Choices()])
         while True:
             options, passed_over = self._options_from(here), None
             while step := self._best(here, options):
-                if not (failure := self.what_if.writer.written(options[step].settings).failure):
+                failure = self.what_if.writer.written(options[step].settings).failure
+                if failure is None:
                     break
                 passed_over = passed_over or failure
                 del options[step]
             if step is None:
-                return Choice(here, passed_over)
+                return SearchEnd(here, passed_over)
             here = options[step]
 
     def _saved(self, option: Option) -> Values:
+        """Return what each session would save, at the rework of this search."""
         return option.by_session_if_dear if self.is_dear else option.by_session
 
     def _stalled(self, option: Option) -> Values:
+        """Return whether each session would stall, at the usual rework or at that of this search."""
         return option.stalled | (option.stalled_if_dear & self.is_dear)
 
     def _tried(self, here: Option, choices: list[Choices]) -> dict[Choices, Option]:
+        """Try each of some steps on top of the settings reached so far."""
         largest = self.what_if.writer.largest
         options = self.what_if.tried([here.settings.then(step, largest) for step in choices])
         return dict(zip(choices, options, strict=True))
 
     def _options_from(self, here: Option) -> dict[Choices, Option]:
-        """Where each step leads, of those that the logged version of the harness has the settings for."""
+        """Return where each step leads, of those that the logged version of the harness has the settings for."""
         levers = self.what_if.harness.levers
         options = self._tried(
             here, [step for step in steps(self.what_if) if step.changed <= levers | {"window"}]
@@ -102,11 +110,12 @@ class Search:
             best = {key: self._best_window(key, options[plain], sized) for key in self.what_if.leading_models}
             windows = [(key, window) for key, window in best.items() if window]
             # Each alone too, in case another's cannot be written.
-            for some in dict.fromkeys([tuple(windows), *((pair,) for pair in windows)]):
-                if some:
-                    yield plain._replace(windows=some)
+            for chosen in dict.fromkeys([tuple(windows), *((pair,) for pair in windows)]):
+                if chosen:
+                    yield plain._replace(windows=chosen)
 
     def _best_window(self, key: str, plain: Option, sized: dict[int, Option]) -> int | None:
+        """Return the window at which the sessions that a model leads cost least, or None if none is worth setting."""
         led = self.what_if.leaders == key
         gains = {
             window: float((self._saved(option) - self._saved(plain))[led].sum())
@@ -119,7 +128,10 @@ class Search:
         return min(best, self.what_if.models[key].largest)
 
     def _best(self, here: Option, options: dict[Choices, Option]) -> Choices | None:
-        """The plainest step that saves nearly the most. From settings that stall, any that does not will do."""
+        """Return the plainest step that saves nearly the most, or None if none is worth taking.
+
+        From settings that stall, any that does not will do.
+        """
         gains, must_move = {}, here.stalls_more and not here.settings.changed
         for step, option in options.items():
             gain = float((self._saved(option) - self._saved(here)).sum())
@@ -130,6 +142,7 @@ class Search:
         most = max(gains.values(), default=0)
 
         def plainness(step: Choices) -> tuple[int, bool, float, int]:
+            """Put first the fewest settings, then one window for all, the larger gain, and the larger window."""
             return -len(step.changed), not step.windows, round(gains[step], 9), step.window or 0
 
         return max((step for step in gains if gains[step] >= most - self.least), key=plainness, default=None)

@@ -34,9 +34,12 @@ def spending(rebuilt: Rebuilt, summaries: float, reread: int) -> dict[str, float
     again = np.where(compacted, rows["context"] - rows["cache_read_tokens"] + reread, 0).clip(0) * (
         write - read
     )
-    each_time = read if ttl_of(session) else rows["input_price"] / 1e6
+    if ttl_of(session):
+        base_cost = np.nansum(base * read) + np.nan_to_num(first_write)
+    else:
+        base_cost = np.nansum(base * (rows["input_price"] / 1e6))
     costs = {
-        "base": np.nansum(base * each_time) + (np.nan_to_num(first_write) if ttl_of(session) else 0),
+        "base": base_cost,
         "cold_returns": np.nansum(use.unread * use.missed * (write - read)),
         "compactions": np.nansum(again),
     }

@@ -27,7 +27,7 @@ class Subscription(NamedTuple):
         return {
             **self.allowance.to_dict(),
             "blocks_in_use": self.blocks,
-            "lock_outs": {name: each._asdict() for name, each in counted.items()},
+            "lock_outs": {name: locked_out._asdict() for name, locked_out in counted.items()},
         }
 
 
@@ -39,7 +39,10 @@ def subscription_of(
     The allowance is learnt from all the harness's logs, and lock-outs are counted in the sessions that are tried.
     """
     corpus, harness = what_if.replayer.corpus, what_if.sessions[0].harness
-    if what_if.unit != "usd" or not (allowance := allowance_of(Ledger(corpus, harness), given)):
+    if what_if.unit != "usd":
+        return None
+    allowance = allowance_of(Ledger(corpus, harness), given)
+    if allowance is None:
         return None
     ledger = Ledger(replace(corpus, sessions=list(what_if.sessions)), harness)
     costs, changed = what_if.now.usual["cost_usd"], {}

@@ -25,7 +25,7 @@ DEAR_REWORK = 28
 """Told: the requests that a compaction costs in the dearest published measurement. docs/model.md has the others."""
 
 
-class Outcome(NamedTuple):
+class AtBothReworks(NamedTuple):
     """The sessions under some settings, if forgetting costs the usual number of requests and if it is dear."""
 
     usual: SessionMeasures
@@ -51,11 +51,11 @@ class WhatIf:
         """The model that leads each session."""
         self.writer = SettingsWriter(harness, file, self.models)
         self.in_force = in_force(self.writer, replayer.threads)
-        self._outcomes: dict[Choices, Outcome] = {}
+        self._outcomes: dict[Choices, AtBothReworks] = {}
         logged, now = self.outcomes([Choices(), self.in_force])
         self.own = logged.usual
         """The sessions under the settings that each was logged with."""
-        self.now = Outcome(_unless_cut_short(now.usual, logged.usual), _at_least(now.dear, logged.dear))
+        self.now = AtBothReworks(_unless_cut_short(now.usual, logged.usual), _at_least(now.dear, logged.dear))
         """What savings are measured from."""
 
     @property
@@ -79,19 +79,23 @@ class WhatIf:
         given = self.replayer.corpus.given
         return partial(levers.chosen, self.harness, self.models, given, levers_set, rework)
 
-    def outcomes(self, settings: Sequence[Choices]) -> list[Outcome]:
+    def outcomes(self, settings: Sequence[Choices]) -> list[AtBothReworks]:
         """Replay the sessions under each of some settings of the levers, unless that has been done."""
         new = [levers_set for levers_set in dict.fromkeys(settings) if levers_set not in self._outcomes]
         outcomes = self._played([partial(self.change, levers_set) for levers_set in new])
         self._outcomes.update(zip(new, outcomes, strict=True))
         return [self._outcomes[levers_set] for levers_set in settings]
 
-    def _played(self, changes: Sequence[Callable[[int], Alteration]], base_cut: int = 0) -> list[Outcome]:
-        def play(some: Sequence[Callable[[int], Alteration]], rework: int) -> list[SessionMeasures]:
-            return self.replayer.play([change(rework) for change in some], base_cut) if some else []
+    def _played(
+        self, changes: Sequence[Callable[[int], Alteration]], base_cut: int = 0
+    ) -> list[AtBothReworks]:
+        """Replay the sessions under some changes, each of which is made for a given rework."""
+
+        def play(wanted: Sequence[Callable[[int], Alteration]], rework: int) -> list[SessionMeasures]:
+            return self.replayer.play([change(rework) for change in wanted], base_cut) if wanted else []
 
         # Where dear rework never came up, the usual cannot either.
-        outcomes = [Outcome(dear, dear) for dear in play(changes, self.dear_rework)]
+        outcomes = [AtBothReworks(dear, dear) for dear in play(changes, self.dear_rework)]
         places = [place for place, outcome in enumerate(outcomes) if _met_rework(outcome.dear)]
         for place, usual in zip(places, play([changes[place] for place in places], self.rework), strict=True):
             outcomes[place] = outcomes[place]._replace(usual=usual)
@@ -100,7 +104,7 @@ class WhatIf:
     def tried(self, choices: Sequence[Choices]) -> list[Option]:
         """Replay the sessions with each of some choices made."""
         outcomes = self.outcomes([self.levers_after(choice) for choice in choices])
-        return [self._option(*pair) for pair in zip(choices, outcomes, strict=True)]
+        return [self._option(choice, outcome) for choice, outcome in zip(choices, outcomes, strict=True)]
 
     def with_smaller_base(self, tokens: int) -> Option:
         """Replay the sessions with so many tokens fewer in the main thread's base."""
@@ -115,11 +119,13 @@ class WhatIf:
             change = self.change(self.in_force, rework)
             return lambda scenario, ran: levers.on_model(billing, change(scenario, ran))
 
-        return self._option(Choices(), *self._played([repriced]))
+        (outcome,) = self._played([repriced])
+        return self._option(Choices(), outcome)
 
-    def _option(self, settings: Choices, outcome: Outcome) -> Option:
+    def _option(self, settings: Choices, outcome: AtBothReworks) -> Option:
         """Set an outcome against that of the settings in force. Work that was not done saves nothing."""
-        (now, dear_now), over, a_month = self.now, self.over, self.a_month
+        now, dear_now = self.now.usual, self.now.dear
+        over, a_month = self.over, self.a_month
         stalled, stalled_if_dear = _is_cut_short(outcome.usual, now), _is_cut_short(outcome.dear, dear_now)
         more = {name: outcome.usual[name] - now[name] for name in now}
         saved = np.where(stalled, np.minimum(0, -more["cost_usd"]), 0 - more["cost_usd"])
@@ -147,23 +153,30 @@ class WhatIf:
 
 
 def _met_rework(outcome: SessionMeasures) -> bool:
-    """Rework that finds no room is not sent, but stalls the session."""
+    """Say whether rework came up in any session.
+
+    Rework that finds no room is not sent, but stalls the session.
+    """
     return bool(outcome["rework_requests"].any() or outcome["stalls"].any())
 
 
 def _is_cut_short(outcome: SessionMeasures, baseline: SessionMeasures) -> Values:
+    """Say of each session whether it did less work than on the baseline."""
     done, due = (side["requests"] + side["subagent_requests"] for side in (outcome, baseline))
     is_short: Values = done < due - ROUNDING
     return is_short
 
 
 def _unless_cut_short(now: SessionMeasures, logged: SessionMeasures) -> SessionMeasures:
-    """A session that the settings in force would stall counts as it was logged, so that they are seen to stall it."""
+    """Return the sessions under the settings in force, but as logged where those would stall one.
+
+    Against that, the settings in force are seen to stall it.
+    """
     is_short = _is_cut_short(now, logged)
     return {name: np.where(is_short, logged[name], values) for name, values in now.items()}
 
 
 def _at_least(now: SessionMeasures, logged: SessionMeasures) -> SessionMeasures:
-    """A session that would stall is taken to cost no less than it did."""
+    """Return the sessions under the settings in force, where one that would stall costs no less than it did."""
     floor = np.where(_is_cut_short(now, logged), logged["cost_usd"], 0)
     return now | {"cost_usd": np.maximum(now["cost_usd"], floor)}

@@ -51,6 +51,7 @@ class SettingsWriter:
         return Choices(windows=tuple(windows.items()))._replace(**levers)  # type: ignore[arg-type]
 
     def _sets_line(self, reader: Harness, key: str, reading: Reading) -> bool:
+        """Say whether the file sets the line at which a model compacts."""
         model = self.models[key]
         if not self.file.document:
             return False
@@ -59,7 +60,10 @@ class SettingsWriter:
 
     @staticmethod
     def _window_in(model: ModelInUse, reading: Reading) -> int:
-        """With auto-compact off, its user is taken to compact by hand when the window is full."""
+        """Return the window that the file gives a model.
+
+        With auto-compact off, its user is taken to compact by hand when the window is full.
+        """
         if reading.line is None or not reading.setup.scenario.policy.auto_compact:
             return model.largest
         return max(1, model.window_at(reading.line))
@@ -76,6 +80,7 @@ class SettingsWriter:
         return self._tried(Choices(ttl=now.ttl, subagent_ttl=subagent_ttl).then(choices, self.largest))
 
     def _tried(self, choices: Choices) -> Written:
+        """Make the edits for some choices on a copy of the file, and check that every model reads them as chosen."""
         if choices.idle_from and "idle_from" not in self.harness.levers:
             return Written([], unwritable(f"it needs a newer {self.harness.title} than these logs show"))
         windows = choices.windows_of(self.largest)
@@ -99,6 +104,7 @@ class SettingsWriter:
         return Written(edits)
 
     def _advised(self, choices: Choices, now: Reading, line: int | None) -> Reading:
+        """Return how the file should read once some choices are made."""
         shares_ttl = "subagent_ttl" not in self.harness.levers
         subagent_ttl = choices.ttl if shares_ttl else choices.subagent_ttl
         return now._replace(

@@ -114,23 +114,23 @@ def logs(
 ) -> LogsResult:
     """Read the logs of real sessions, and sum up their tokens, costs and compactions.
 
-        Args:
-            paths: A log file, a folder of them, or several of either.
-            since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
-            until: Leave out what came after a date or an age.
-            by: Also sum up every call by "day", "week", five-hour "block", "model" or "folder".
-            session: Part of the file name of the session to draw. By default it is the longest.
-            prices: Dollars for a million tokens, in the words of the scenario key: `{"input": 1, "output": 4}` for
-                all models, or `{"my-model": {"input": 1, "output": 4}}` for one.
-            progress: Is told how many files have been read, and of how many.
+    Args:
+        paths: A log file, a folder of them, or several of either.
+        since: Leave out what came before a date such as "2026-11-30", or an age such as "30d".
+        until: Leave out what came after a date or an age.
+        by: Also sum up every call by "day", "week", five-hour "block", "model" or "folder".
+        session: Part of the file name of the session to draw. By default it is the longest.
+        prices: Dollars for a million tokens, in the words of the scenario key: `{"input": 1, "output": 4}` for
+            all models, or `{"my-model": {"input": 1, "output": 4}}` for one.
+        progress: Is told how many files have been read, and of how many.
 
-        Simulated sessions stand in here for real ones:
+    Simulated sessions stand in here for real ones:
 
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
     ...     sim.logs(folder).to_dict()["totals"]["turns"]
-        6
+    6
     """
     by = None if by is None else units.argument("--by", units.one_of(*GROUPINGS), by)
     return LogsResult(corpus_of(paths, since, until, progress, read_prices(prices)), session, by)
