@@ -100,7 +100,7 @@ def advise(
 
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     sim.run(sim.load("heavy_coding", {"runs": 2, "turns": 3}), engine="simpy").save_logs(folder)
     ...     advice = sim.advise(folder, engine="simpy").to_dict()
     >>> advice["harness"], advice["sessions"]
     ('claude-code', 2)

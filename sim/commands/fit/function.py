@@ -71,7 +71,7 @@ def fit(
 
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     sim.run(sim.load("heavy_coding", {"runs": 2, "turns": 3}), engine="simpy").save_logs(folder)
     ...     sim.fit(folder).scenario.turns.mean
     3.0
     """

@@ -128,7 +128,7 @@ def logs(
 
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     sim.run(sim.load("heavy_coding", {"runs": 2, "turns": 3}), engine="simpy").save_logs(folder)
     ...     sim.logs(folder).to_dict()["totals"]["turns"]
     6
     """

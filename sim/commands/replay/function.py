@@ -80,7 +80,7 @@ def replay(
 
     >>> import sim, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     sim.run("heavy_coding", {"runs": 2, "turns": 3}, engine="simpy").save_logs(folder)
+    ...     sim.run(sim.load("heavy_coding", {"runs": 2, "turns": 3}), engine="simpy").save_logs(folder)
     ...     replayed = sim.replay(folder, {"cache.ttl": "off"}, engine="simpy").to_dict()
     >>> replayed["differences"]["cost_usd"]["mean"] > 0
     True
