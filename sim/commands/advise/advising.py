@@ -111,7 +111,7 @@ def _newest_logged(corpus: Corpus, preset: str) -> Harness:
 def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
     """Advise on the sessions of one harness."""
     harness, own = _newest_logged(corpus, preset), _sessions_of(corpus, preset)
-    unit = "usd" if any(corpus.billing_of(session).is_priced for session in own) else "tokens"
+    unit = _unit_of(corpus, own, question.changed)
     counted = corpus if unit == "usd" else corpus.priced(A_UNIT_A_TOKEN, premiums=False)
     earlier, sessions = list[Session](), _sessions_of(counted, preset)
     if question.changed is not None:
@@ -135,6 +135,15 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
         prefers_balanced=question.prefers_balanced,
         allowance=question.allowance,
     )
+
+
+def _unit_of(corpus: Corpus, sessions: Sequence[Session], changed: float | None) -> str:
+    """Return usd if some session has a price, and otherwise tokens. Each side of a change needs such a session."""
+    sides = [sessions] if changed is None else changes.split_at(changed, sessions)
+    for side in sides:
+        if not any(corpus.billing_of(session).is_priced for session in side):
+            return "tokens"
+    return "usd"
 
 
 def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None) -> Sequence[str]:

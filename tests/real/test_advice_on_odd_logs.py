@@ -1,0 +1,30 @@
+"""Advice claims nothing that the logs cannot show: no price, no change of window, no saving from lost work."""
+
+import pytest
+
+import sim
+from sim.errors import SimWarning
+from tests.logs import making as m
+
+OPUS = "claude-opus-5-5"
+BETWEEN = m.stamp(184 * m.DAY)[:10]
+
+
+def write_session(folder, day, requests, model=OPUS):
+    """A session of one request a turn, whose context starts at 34K and grows by 4K. Each answer is 100 tokens."""
+    contexts = range(34_000, 34_000 + 4000 * requests, 4000)
+    records = m.session(f"day{day}", contexts, start=day * m.DAY, model=model)
+    m.write_log(folder / f"day{day}.jsonl", *(record | {"version": "2.1.358"} for record in records))
+
+
+@pytest.mark.parametrize("models", [(OPUS, "mystery"), ("mystery", OPUS)])
+def test_a_change_is_measured_in_tokens_if_one_side_has_no_price(models, tmp_path):
+    for day, model in zip((183, 185), models, strict=True):
+        write_session(tmp_path, day, 3, model)
+    with pytest.warns(SimWarning):
+        advice = sim.advise(tmp_path, changed=BETWEEN, engine="simpy").to_dict()
+    assert advice["monthly_usd"] is None
+    for side in ("before", "after"):
+        measured = advice["changed"]["measured"][side]
+        assert measured["cost_per_turn_usd"] is None
+        assert measured["cost_per_turn_tokens"] == pytest.approx((34_000 + 38_000 + 42_000) / 3 + 100)
