@@ -28,3 +28,10 @@ def test_a_change_is_measured_in_tokens_if_one_side_has_no_price(models, tmp_pat
         measured = advice["changed"]["measured"][side]
         assert measured["cost_per_turn_usd"] is None
         assert measured["cost_per_turn_tokens"] == pytest.approx((34_000 + 38_000 + 42_000) / 3 + 100)
+
+
+def test_sessions_too_short_to_show_their_window_are_no_change_of_it(tmp_path):
+    write_session(tmp_path, 183, 120)  # up to 510K, which takes a window of 1M
+    write_session(tmp_path, 185, 3)
+    changed = sim.advise(tmp_path, changed=BETWEEN).to_dict()["changed"]
+    assert changed["before"]["windows"] == changed["after"]["windows"] == {}

@@ -181,7 +181,14 @@ def _settings_that_differ(earlier: Replayer, later: WhatIf) -> tuple[Choices, Ch
     """Return the old and the new value of each setting that the logs show to have changed."""
     old_threads, new_threads = earlier.threads, later.replayer.threads
     old, new = latest_windows(later.harness, old_threads), latest_windows(later.harness, new_threads)
-    moved = [key for key in new if key in old and not is_same_window(new[key], old[key])]
+    is_logged = any(session.window for session in later.sessions)
+    moved = []
+    for key in new:
+        if key not in old or is_same_window(new[key], old[key]):
+            continue
+        # A smaller window that no session logged or compacted at is only the default that was assumed.
+        if new[key] > old[key] or is_logged or later.models[key].logged.has_compacted:
+            moved.append(key)
     before: dict[str, Any] = {"windows": tuple((key, old[key]) for key in moved)}
     after: dict[str, Any] = {"windows": tuple((key, new[key]) for key in moved)}
     for lever in LIFETIME_LEVERS:
