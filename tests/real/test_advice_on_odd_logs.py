@@ -1,5 +1,7 @@
 """Advice claims nothing that the logs cannot show: no price, no change of window, no saving from lost work."""
 
+import json
+
 import pytest
 
 import sim
@@ -35,3 +37,16 @@ def test_sessions_too_short_to_show_their_window_are_no_change_of_it(tmp_path):
     write_session(tmp_path, 185, 3)
     changed = sim.advise(tmp_path, changed=BETWEEN).to_dict()["changed"]
     assert changed["before"]["windows"] == changed["after"]["windows"] == {}
+
+
+def test_no_saving_is_given_for_work_that_the_settings_in_force_would_stall(tmp_path):
+    write_session(tmp_path / "logs", 183, 60)
+    settings = tmp_path / "settings.json"
+    line_below_the_base = {"env": {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "3"}}
+    settings.write_text(json.dumps(line_below_the_base))
+    advised = sim.advise(tmp_path / "logs", settings=settings, models=["claude-haiku-4-5"])
+    advice = advised.to_dict()
+    assert advice["options"][0]["stalls_more"]
+    assert (advice["base_cut"], advice["models"]) == (None, {})
+    assert not advice["advised"]["stalls_more"]
+    assert "(advised)" in str(advised)  # the table of changes stands without those rows

@@ -137,6 +137,11 @@ class Advice:
         return self.what_if.tried(list(choices))
 
     @property
+    def _can_reprice(self) -> bool:
+        """Whether the settings in force do all the work, so that the same work can be priced otherwise."""
+        return self.is_modelled and not self.what_if.tried([Choices()])[0].stalls_more
+
+    @property
     def base_cut_tokens(self) -> int:
         """How much is trimmed off the base: `BASE_CUT`, or half of a small one."""
         bases = sorted(rebuilt.base for rebuilt in self.what_if.replayer.sessions)
@@ -145,12 +150,12 @@ class Advice:
     @cached_property
     def base_cut(self) -> Option | None:
         """What fewer tools or memory files would save."""
-        return self.what_if.with_smaller_base(self.base_cut_tokens) if self.is_modelled else None
+        return self.what_if.with_smaller_base(self.base_cut_tokens) if self._can_reprice else None
 
     @cached_property
     def models(self) -> dict[str, Option]:
         """What the same work would save on each of `other_models`."""
-        return {name: self.what_if.on_model(name) for name in self.other_models if self.is_modelled}
+        return {name: self.what_if.on_model(name) for name in self.other_models if self._can_reprice}
 
     @cached_property
     def subagent_models(self) -> dict[str, Option]:
@@ -159,7 +164,7 @@ class Advice:
         delegates = "subagent_model" in what_if.harness.levers and any(
             session.children for session in what_if.sessions
         )
-        names = self.other_models if delegates and self.is_modelled else ()
+        names = self.other_models if delegates and self._can_reprice else ()
         return dict(zip(names, what_if.tried([Choices(subagent_model=name) for name in names]), strict=True))
 
     @cached_property

@@ -289,7 +289,7 @@ def _label(option: Option) -> str:
 
 def _options(advice: Advice) -> Iterator[PageItem]:
     """Tabulate each change that would save something, those that forget nothing first."""
-    if not (advice.balanced and advice.cheapest and advice.base_cut):
+    if not (advice.balanced and advice.cheapest):
         return
     marks = {advice.cheapest.settings: " (--cheapest)", advice.balanced.settings: " (--balanced)"}
     if advice.advised:
@@ -311,11 +311,13 @@ def _options(advice: Advice) -> Iterator[PageItem]:
 
     repriced = {_label(option): option for option in advice.subagent_models.values()}
     repriced |= {f"all on {model}": option for model, option in advice.models.items()}
+    harmless = [row(option) for option in listed if not option.forgets_more]
+    if advice.base_cut:
+        harmless.insert(
+            0, row(advice.base_cut, f"{text.tokens(advice.base_cut_tokens)} fewer tokens in the base")
+        )
     groups = {
-        "Forgets nothing more": [
-            row(advice.base_cut, f"{text.tokens(advice.base_cut_tokens)} fewer tokens in the base"),
-            *(row(option) for option in listed if not option.forgets_more),
-        ],
+        "Forgets nothing more": harmless,
         "Forgets more": [row(option) for option in listed if option.forgets_more],
         "Same work on another model": [
             row(option, label) for label, option in repriced.items() if abs(option.saving) > least
@@ -323,7 +325,8 @@ def _options(advice: Advice) -> Iterator[PageItem]:
     }
     rows = [cells for title, group in groups.items() if group for cells in ([title], *group)]
     saves = "saves\na month" if advice.unit == "usd" else "tokens saved\na month"
-    yield Table(("Change", saves, "if forgetting\nis dear", "turns held\nword for word"), rows)
+    if rows:
+        yield Table(("Change", saves, "if forgetting\nis dear", "turns held\nword for word"), rows)
 
 
 def _shared(advice: Advice, spread: Spread) -> Iterator[str]:
