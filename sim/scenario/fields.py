@@ -19,7 +19,7 @@ Kind = Callable[[list[Node], str, list[str]], Any]
 def key(kind: Kind, *, optional: bool = False, default: str = "", mark: str = "") -> Any:
     """Declare a key of a section. An optional one is None unless it is given.
 
-    A mechanism's key has its `default`, as YAML, and the `mark` that says how we know it. See `catalogue.py`.
+    A mechanism's key has its `default`, as YAML, and the `mark` that says how we know it. See `shipped.py`.
     """
     return field(metadata={"kind": kind, "optional": optional, "default": default, "mark": mark})
 
@@ -77,9 +77,13 @@ def section(cls: type, *, or_off: bool = False) -> Kind:
         if not isinstance(top.value, dict):
             if or_off and units.is_off(top.value):
                 return None
-            # Left blank, a section that can be off might mean either.
-            if not (units.is_on(top.value) if or_off else top.value in (None, "")):
-                example = f"{{{fields(cls)[0].name}: ...}}" + (", or off" if or_off else "")
+            example = f"{{{fields(cls)[0].name}: ...}}"
+            if or_off:  # left blank, it might mean either
+                takes_defaults = units.is_on(top.value)
+                example += ", or off"
+            else:
+                takes_defaults = top.value in (None, "")
+            if not takes_defaults:
                 return complain(problems, top, name, f"expected keys such as {example}")
         return read_section(cls, layers, name, problems)
 
@@ -97,23 +101,24 @@ def read_section(cls: type, layers: list[Node], name: str, problems: list[str]) 
     report_unknown(entries, known, name, problems)
     values: dict[str, Any] = {}
     for entry, item in known.items():
-        found = entries.get(entry)
-        if item.metadata["optional"] and (not found or found[-1].value is None):
+        given = entries.get(entry)
+        if item.metadata["optional"] and (not given or given[-1].value is None):
             values[entry] = None
-        elif found:
-            values[entry] = item.metadata["kind"](found, dotted(name, entry), problems)
+        elif given:
+            values[entry] = item.metadata["kind"](given, dotted(name, entry), problems)
         else:
             complain(problems, layers[-1], name, f"needs the key {entry!r}")
     if len(problems) > before:
         return None
     result = cls(**values)
-    conflicts: Iterator[tuple[str, str]] = getattr(result, "conflicts", lambda: iter(()))()
-    for entry, message in conflicts:
-        complain(problems, _written_at(layers, entry), dotted(name, entry), message)
+    if hasattr(result, "conflicts"):
+        for entry, message in result.conflicts():
+            complain(problems, _written_at(layers, entry), dotted(name, entry), message)
     return result
 
 
 def _written_at(layers: list[Node], path: str) -> Node:
+    """Return where a dotted key was last written, or else the nearest section that holds it."""
     for entry in path.split("."):
         layers = gather(layers).get(entry, layers)
     return layers[-1]
@@ -147,7 +152,7 @@ def report_unknown(
 
 
 def _home_of(entry: str, entries: dict[str, list[Node]], known: Iterable[str]) -> str | None:
-    """The one section that has this key, for a line that has lost its indent."""
+    """Return the one section that has this key, for a line that has lost its indent."""
     homes = [home for home in known if any(node.get(entry) for node in entries.get(home, ()))]
     return homes[0] if len(homes) == 1 else None
 
@@ -162,12 +167,12 @@ def plain(value: Any) -> Any:
     if hasattr(value, "as_plain"):
         return value.as_plain()
     if is_dataclass(value):
-        return {
-            item.name: None
-            if item.metadata["optional"] and getattr(value, item.name) is None
-            else plain(getattr(value, item.name))
-            for item in keys_of(value)
-        }
+        entries: dict[str, Any] = {}
+        for item in keys_of(value):
+            inner = getattr(value, item.name)
+            is_left_out = inner is None and item.metadata["optional"]
+            entries[item.name] = None if is_left_out else plain(inner)
+        return entries
     if isinstance(value, tuple):
         return [plain(item) for item in value]
     if isinstance(value, float) and value.is_integer():

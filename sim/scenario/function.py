@@ -52,10 +52,13 @@ def read_params(layers: list[Node], name: str, problems: list[str]) -> Params | 
 
 
 def _number(value: object) -> Number:
+    """Read a parameter: on or off, or a number that may be negative."""
     text = str(value).strip()
     if text.isalpha() and (units.is_on(value) or units.is_off(value)):
         return units.is_on(value)
-    number = units.number(LARGEST)(text.removeprefix("-")) * (-1 if text.startswith("-") else 1)
+    number = units.number(LARGEST)(text.removeprefix("-"))
+    if text.startswith("-"):
+        number = -number
     return int(number) if number.is_integer() else number
 
 
@@ -74,28 +77,29 @@ class PolicyFunction:
         defaults = {name.lower(): value for name, value in self.defaults.items()}
         for name, value in params:
             if name not in defaults:
-                advice = (
-                    suggest(name, defaults) if defaults else f"declare it: def policy(view, {name}={value})"
-                )
+                advice = f"declare it: def policy(view, {name}={value})"
+                if defaults:
+                    advice = suggest(name, defaults)
                 yield name, f"is no parameter of {self.keys.name}; {advice}"
             elif type(defaults[name])(value) != value:
                 wanted = "on or off" if isinstance(defaults[name], bool) else "a whole number"
                 yield (
                     name,
-                    f"expected {wanted}, like its default; for any number, make that {defaults[name] * 1.0}",
+                    f"expected {wanted}, like its default; for any number, make that {float(defaults[name])}",
                 )
 
     def numbers(self, params: Params) -> tuple[float, ...]:
         """Return the parameters' values as the engines hold them: so many floats, in the function's order."""
         given = dict(params)
-        values = [float(given.get(name.lower(), usual)) for name, usual in self.defaults.items()]
-        return (*values, *[0.0] * (MOST_NUMBERS - len(values)))
+        values = [0.0] * MOST_NUMBERS
+        for place, (name, usual) in enumerate(self.defaults.items()):
+            values[place] = float(given.get(name.lower(), usual))
+        return tuple(values)
 
     def arguments(self, numbers: Sequence[float]) -> dict[str, Number]:
         """Turn those floats back into the function's arguments, each of its default's type."""
-        return {
-            name: type(usual)(n) for (name, usual), n in zip(self.defaults.items(), numbers, strict=False)
-        }
+        pairs = zip(self.defaults.items(), numbers, strict=False)
+        return {name: type(usual)(number) for (name, usual), number in pairs}
 
     def error(self, error: BaseException, when: str) -> InputError:
         """Return the error that reports an exception in the function, with the user's own line."""
@@ -125,6 +129,7 @@ def policy_function(given: FunctionLike) -> PolicyFunction:
 
 
 def _read(path: Path) -> Callable[..., Any]:
+    """Run a file, and return its function `policy`."""
     if path.suffix.lower() != ".py":
         raise InputError(
             f"{path}: --policy takes a Python file, such as idea.py; "
@@ -134,14 +139,15 @@ def _read(path: Path) -> Callable[..., Any]:
         raise InputError(f"{path}: {why}")
     note_input(path)
     with _reporting(str(path)):
-        found = runpy.run_path(str(path), run_name="policy_file").get("policy")
-    if not inspect.isfunction(found):
+        code = runpy.run_path(str(path), run_name="policy_file").get("policy")
+    if not inspect.isfunction(code):
         raise InputError(f"{path}: has no plain function named policy; begin one with `def policy(view):`")
-    return found
+    return code
 
 
 @contextmanager
 def _reporting(file: str) -> Iterator[None]:
+    """Turn whatever a user's file raises while it is loaded into an `InputError`."""
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -149,13 +155,14 @@ def _reporting(file: str) -> Iterator[None]:
 
 
 def _described(code: Callable[..., Any], name: str, source: bytes) -> PolicyFunction:
+    """Check a function's signature, and return it with its name, checksum and defaults."""
     place = f"{code.__code__.co_filename}:{code.__code__.co_firstlineno}"
     if not code.__code__.co_argcount:
         raise InputError(
             f"{place}: the function's first argument must be the view, as in `def policy(view):`"
         )
-    _, *others = inspect.signature(code).parameters.values()
-    defaults = {each.name: each.default for each in others}
+    _view, *parameters = inspect.signature(code).parameters.values()
+    defaults = {parameter.name: parameter.default for parameter in parameters}
     for parameter, default in defaults.items():
         if type(default) not in (bool, int, float) or not abs(default) <= LARGEST:
             raise InputError(
@@ -168,14 +175,17 @@ def _described(code: Callable[..., Any], name: str, source: bytes) -> PolicyFunc
 
 
 def _at_users_line(error: BaseException, file: str, when: str) -> InputError:
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == file]
+    """Return an error that reports an exception with the last line of the user's file that it passed through."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    line: int | None = None
+    text: str | None = None
+    message = str(error)
     if isinstance(error, SyntaxError) and error.filename == file:
         line, text, message = error.lineno, error.text, error.msg
-    else:
-        line, text, message = (
-            frames[-1].lineno if frames else None,
-            frames[-1].line if frames else "",
-            str(error),
-        )
-    said = f"{file}{f':{line}' if line else ''}: {type(error).__name__} {when}: {message}"
-    return InputError(said, *([f"    {text.strip()}"] if text else []))
+    elif frames:
+        line, text = frames[-1].lineno, frames[-1].line
+    place = f"{file}:{line}" if line else file
+    said = [f"{place}: {type(error).__name__} {when}: {message}"]
+    if text:
+        said.append(f"    {text.strip()}")
+    return InputError(*said)

@@ -37,19 +37,24 @@ def load(source: ScenarioLike = None, overrides: Overrides = ()) -> Scenario:
     """
     problems: list[str] = []
     written = source_layers(source, problems)
-    layers = [each for layer in written for each in _migrated(layer)]
-    function, overrides = source._function if isinstance(source, Scenario) else None, listed(overrides)
-    for given in filter(_gives_function, overrides):
-        before, function = function, policy_function(given[1])  # type: ignore[index]
-        layers = _with_function(layers, function, before)
-    overrides = [change for change in overrides if not _gives_function(change)]
-    changes = _override_layers(source._overrides if isinstance(source, Scenario) else (), problems)
-    changes += _override_layers(overrides, problems)
+    layers: list[Node] = []
+    for layer in written:
+        layers += _migrated(layer)
+    function = source._function if isinstance(source, Scenario) else None
+    earlier = source._overrides if isinstance(source, Scenario) else ()
+
+    of_keys = []
+    for change in listed(overrides):
+        if given := _function_in(change):
+            layers = _with_function(layers, given, function)
+            function = given
+        else:
+            of_keys.append(change)
+    changes = _override_layers(earlier, problems) + _override_layers(of_keys, problems)
     # A preset starts the policy afresh, so it goes below the other overrides wherever it was typed.
     layers = _with_team_runs(layers, sorted(changes, key=lambda layer: _preset_named(layer) is None))
-    off = dict.fromkeys(("subagents", "team", "limits"), "off")
-    today = from_python({"priced_on": datetime.date.today().isoformat(), **off}, "defaults")
-    layers = [_packaged(catalogue.DEFAULTS), today, *_with_preset(_with_model_prices(layers), problems)]
+    layers = [*_default_layers(), *_with_preset(_with_model_prices(layers), problems)]
+
     scenario: Scenario = read_section(Scenario, layers, "", problems)
     if function and not problems:
         wrong = function.conflicts(scenario.params or Params())
@@ -59,7 +64,9 @@ def load(source: ScenarioLike = None, overrides: Overrides = ()) -> Scenario:
     if not isinstance(source, Scenario):
         for layer in filter(_is_resolved, written):
             _warn_if_preset_is_overruled(layer, scenario.policy.preset)
-    lasting = [pair for change in changes for pair in _lasting(change, ())]
+    lasting: list[tuple[str, Any]] = []
+    for layer in changes:
+        lasting += _lasting(layer, ())
     return replace(scenario, _function=function, _overrides=tuple(lasting))
 
 
@@ -68,34 +75,44 @@ def giving(function: FunctionLike | None) -> list[tuple[str, Any]]:
     return [] if function is None else [("policy", policy_function(function))]
 
 
-def _gives_function(change: object) -> bool:
-    return (
-        isinstance(change, tuple)
-        and change[0] == "policy"
-        and (callable(change[1]) or isinstance(change[1], PolicyFunction))
-    )
+def _default_layers() -> list[Node]:
+    """Return the lowest layers: the defaults, with today's date and with the optional sections off."""
+    off = dict.fromkeys(("subagents", "team", "limits"), "off")
+    today = from_python({"priced_on": datetime.date.today().isoformat(), **off}, "defaults")
+    return [_packaged(catalogue.DEFAULTS), today]
+
+
+def _function_in(change: str | tuple[str, Any] | Node) -> PolicyFunction | None:
+    """Return the policy function that an override gives, if it gives one."""
+    if not isinstance(change, tuple):
+        return None
+    key, value = change
+    if key == "policy" and (callable(value) or isinstance(value, PolicyFunction)):
+        return policy_function(value)
+    return None
 
 
 def _with_function(layers: list[Node], function: PolicyFunction, before: PolicyFunction | None) -> list[Node]:
     """Name a function above some layers, and put its defaults below them. It replaces the one `before`."""
     named = gather(layers).get("policy_function")
-    if before and before.keys != function.keys:
-        layers = [layer.without("params") for layer in layers]
-    elif named and (checksum := named[-1].get("checksum")) and checksum.value != function.keys.checksum:
+    checksum = named[-1].get("checksum") if named else None
+    is_replaced = before is not None and before.keys != function.keys
+    if not is_replaced and checksum and checksum.value != function.keys.checksum:
         warn(
             f"{function.keys.name} is not the code that this scenario was made with, so the result may differ"
         )
-    return [
-        from_python({"params": function.defaults}, function.keys.name),
-        *(
-            layer.without("params") if (own := layer.get("params")) and own.value is None else layer
-            for layer in layers
-        ),
-        from_python({"policy_function": vars(function.keys)}, function.keys.name),
-    ]
+    stack = [from_python({"params": function.defaults}, function.keys.name)]
+    for layer in layers:
+        params = layer.get("params")
+        if is_replaced or (params and params.value is None):
+            stack.append(layer.without("params"))
+        else:
+            stack.append(layer)
+    return [*stack, from_python({"policy_function": vars(function.keys)}, function.keys.name)]
 
 
 def _is_resolved(layer: Node) -> bool:
+    """Say whether a layer spells out the whole policy, as a saved result does."""
     policy = layer.get("policy")
     return bool(policy and all(map(policy.get, RESOLVED_POLICY)))
 
@@ -111,9 +128,10 @@ def _warn_if_preset_is_overruled(layer: Node, in_force: str) -> None:
         return [key for key, _ in differences(own, usual) if key != "preset"]
 
     own = policy_of(_migrated(layer))
-    if own is None or own.preset != in_force or not (keys := overruled(in_force)):
+    if own is None or own.preset != in_force:
         return
-    if any(len(overruled(preset)) < len(keys) for preset in catalogue.presets()):
+    keys = overruled(in_force)
+    if keys and any(len(overruled(preset)) < len(keys) for preset in catalogue.presets()):
         link = layer.value["policy"].value["preset"]
         warn(
             f"{link.place}: the preset {link.value} has no effect here, because this scenario spells out every "
@@ -128,22 +146,25 @@ def _migrated(layer: Node) -> list[Node]:
         return [layer]
     below = (_packaged(catalogue.presets()["reference"]), from_python(AS_FIRST_RELEASED, layer.place))
     named = {"preset": _preset_named(layer)}
-    return [*(layer.holding({"policy": each.holding(each.value | named)}) for each in below), layer]
+    policies = [policy.holding(policy.value | named) for policy in below]
+    return [*(layer.holding({"policy": policy}) for policy in policies), layer]
 
 
 def named_in(overrides: Overrides, key: str) -> Node | None:
     """Return the last value that some overrides give to a dotted key, if they give any."""
-    found = None
+    latest = None
     for layer in _override_layers(overrides, []):
         node: Node | None = layer
         for part in key.split("."):
-            node = node and node.get(part)
-        found = node or found
-    return found
+            if node:
+                node = node.get(part)
+        if node:
+            latest = node
+    return latest
 
 
 def _lasting(node: Node, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
-    """What an override says of the policy and the prices, but for naming a preset."""
+    """Yield what an override says of the policy and the prices, but for naming a preset."""
     if isinstance(node.value, dict) and (node.patch or path == ("policy",)):
         for key, inner in node.value.items():
             yield from _lasting(inner, (*path, key))
@@ -152,11 +173,13 @@ def _lasting(node: Node, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
 
 
 def _file_and_line(problem: str) -> tuple[str, int]:
+    """Return where a problem is, to sort by. One that is in no file comes last."""
     file, _, line = problem.partition(": ")[0].rpartition(":")
     return (file, int(line)) if line.isdecimal() else ("~", 0)
 
 
 def source_layers(source: ScenarioLike, problems: list[str]) -> list[Node]:
+    """Return the layers of a scenario as it is written: any files that it extends, and then its own."""
     if source is None:
         return []
     if isinstance(source, Scenario):
@@ -165,7 +188,8 @@ def source_layers(source: ScenarioLike, problems: list[str]) -> list[Node]:
         return _with_parents(from_python(source, "scenario"), (), problems)
     path = _find(from_python(os.fspath(source), "scenario"), catalogue.bundled_scenarios(), "scenario")
     root = _read(path, problems)
-    if root.get("metrics") and (saved := root.get("scenario")) and isinstance(saved.value, dict):
+    saved = root.get("scenario")
+    if root.get("metrics") and saved and isinstance(saved.value, dict):
         root = saved  # the JSON of `sim run`
     *parents, own = _with_parents(root, (path.resolve(),), problems)
     return [*parents, from_python({"name": path.stem}, str(path)), own]
@@ -173,20 +197,23 @@ def source_layers(source: ScenarioLike, problems: list[str]) -> list[Node]:
 
 @lru_cache(maxsize=4)
 def _as_layer(scenario: Scenario) -> Node:
-    """Cached, since an experiment loads thousands of changes to one scenario."""
+    """Return a scenario as one layer. It is cached, since an experiment loads thousands of changes to one scenario."""
     return from_python(scenario.to_dict(), scenario.name)
 
 
 def _find(link: Node, bundled: Mapping[str, Path], what: str) -> Path:
-    if isinstance(link.value, dict | list) or not (name := units.text(link.value).lower()):
+    """Return the file that a value names: a user's own, or else a bundled one."""
+    name = units.text(link.value).lower()
+    if isinstance(link.value, dict | list) or not name:
         raise InputError(f"expected one file, or the name of a bundled {what}")
     if name.endswith(".py"):
         raise InputError(f"{link.value}: a {what} never loads code; give a policy function with --policy")
     path = link.path()
-    if not (why := why_not_a_file(path)):
+    why = why_not_a_file(path)
+    if not why:
         return path
-    if found := bundled.get(name.removesuffix(".yaml")):
-        return found
+    if bundled_file := bundled.get(name.removesuffix(".yaml")):
+        return bundled_file
     if what == "scenario" and name in catalogue.presets():
         raise InputError(f"{name}: is a preset, not a scenario; try: heavy_coding --set policy.preset={name}")
     raise InputError(
@@ -214,14 +241,15 @@ def _packaged(path: Path) -> Node:
 def _with_parents(
     root: Node, seen: tuple[Path, ...], problems: list[str], key: str = "extends"
 ) -> list[Node]:
-    """A file, preceded by those that it builds on. A preset builds on another through its key `preset`."""
+    """Return a file, preceded by those that it builds on. A preset builds on another through its key `preset`."""
     link = root.get(key)
     own = root.without(key)
     if link is None or link.value is None:
         return [own]
-    what, bundled = (
-        ("preset", catalogue.presets()) if key == "preset" else ("scenario", catalogue.bundled_scenarios())
-    )
+    if key == "preset":
+        what, bundled = "preset", catalogue.presets()
+    else:
+        what, bundled = "scenario", catalogue.bundled_scenarios()
     try:
         path = _find(link, bundled, what)
         if path.resolve() in seen:
@@ -248,6 +276,7 @@ def listed(overrides: Overrides) -> list[str | tuple[str, Any] | Node]:
 
 
 def _override_layers(overrides: Overrides, problems: list[str]) -> list[Node]:
+    """Return a layer for each override that can be read. The others go to `problems`."""
     layers = []
     for change in listed(overrides):
         try:
@@ -258,10 +287,12 @@ def _override_layers(overrides: Overrides, problems: list[str]) -> list[Node]:
 
 
 def _override_layer(change: str | tuple[str, Any] | Node, problems: list[str]) -> Node:
+    """Return one override as a layer."""
     if isinstance(change, Node):
         return change
     if isinstance(change, tuple):
-        return at_dotted_key(change[0], from_python(change[1], f"{change[0]}={change[1]}"))
+        key, value = change
+        return at_dotted_key(key, from_python(value, f"{key}={value}"))
     key, equals, text = change.partition("=")
     if not equals or not key.strip():
         raise InputError(f"--set {change[:80]}: expected KEY=VALUE, such as policy.autocompact_buffer=20K")
@@ -278,10 +309,14 @@ def _with_team_runs(files: list[Node], changes: list[Node]) -> list[Node]:
 
     The layer that starts a team lowers the `runs` that it inherits from the defaults or from files.
     """
-    layers, start = [*files, *changes], None
+    layers = [*files, *changes]
+    start = None
     for index, layer in enumerate(layers):
-        if named := layer.get("team"):
-            start = None if units.is_off(named.value) else index if start is None else start
+        named = layer.get("team")
+        if named and units.is_off(named.value):
+            start = None
+        elif named and start is None:
+            start = index
     if start is None:
         return layers
     start = min(start, len(files))
@@ -293,7 +328,7 @@ def _with_team_runs(files: list[Node], changes: list[Node]) -> list[Node]:
 
 
 def _with_model_prices(layers: list[Node]) -> list[Node]:
-    """Naming a model sets aside the prices that the files below it gave."""
+    """Set aside the prices that were given in files below the last layer that names a model."""
     named = max((index for index, layer in enumerate(layers) if layer.get("model")), default=0)
     return [
         layer.without("prices") if index < named and not layer.patch else layer
@@ -302,6 +337,7 @@ def _with_model_prices(layers: list[Node]) -> list[Node]:
 
 
 def _preset_named(layer: Node) -> Node | None:
+    """Return the preset that a layer names, if it names one."""
     policy = layer.get("policy")
     if policy and policy.value and isinstance(policy.value, str):
         return policy  # `policy: codex` is short for `policy: {preset: codex}`
@@ -310,32 +346,34 @@ def _preset_named(layer: Node) -> Node | None:
 
 def _with_preset(layers: list[Node], problems: list[str]) -> list[Node]:
     """Put the preset below the layers. Keys written for one preset do not carry over to another."""
-    link, start = Node("reference", "defaults", catalogue.HERE), 0
+    link = Node("reference", "defaults", catalogue.HERE)
+    start = 0
     for index, layer in enumerate(layers):
-        if (named := _preset_named(layer)) and _preset_name(named) != _preset_name(link):
-            link, start = named, index
+        named = _preset_named(layer)
+        if named and _preset_name(named) != _preset_name(link):
+            link = named
+            start = index
     chain = _with_parents(link.holding({"preset": link}), (), problems, "preset")
     below = [_packaged(catalogue.presets()["reference"]), *chain]
     name = link.holding({"preset": link.holding(_preset_name(link))})
 
-    def keeps_policy(index: int, layer: Node) -> bool:
-        return index >= start and _preset_named(layer) is not layer.get("policy")
-
-    return [
-        *(link.holding({"policy": policy}) for policy in (*below, name)),
-        *(
-            _without_preset(layer) if keeps_policy(index, layer) else layer.without("policy")
-            for index, layer in enumerate(layers)
-        ),
-    ]
+    stack = [link.holding({"policy": policy}) for policy in (*below, name)]
+    for index, layer in enumerate(layers):
+        gives_keys = _preset_named(layer) is not layer.get("policy")
+        if index >= start and gives_keys:
+            stack.append(_without_preset(layer))
+        else:
+            stack.append(layer.without("policy"))
+    return stack
 
 
 def _without_preset(layer: Node) -> Node:
+    """Return a layer without its key `policy.preset`."""
     return layer.holding({**layer.value, "policy": layer.value["policy"].without("preset")})
 
 
 def _preset_name(link: Node) -> str:
-    """A bundled preset goes by its name, and a user's by its full path, so that a saved scenario finds it."""
+    """Return a bundled preset's name, or the full path of a user's, so that a saved scenario finds it."""
     try:
         path = _find(link, catalogue.presets(), "preset")
     except InputError:

@@ -103,18 +103,20 @@ def read_limits(layers: list[Node], name: str, problems: list[str]) -> Any:
     """Read the key `limits` from its layers. A name alone is short for `{preset: NAME}`."""
 
     def spelt_out(layer: Node) -> Node:
-        is_name = layer.value and isinstance(layer.value, str) and not units.is_off(layer.value)
-        return layer.holding({"preset": layer}) if is_name and not units.is_on(layer.value) else layer
+        is_text = isinstance(layer.value, str) and layer.value != ""
+        if is_text and not units.is_off(layer.value) and not units.is_on(layer.value):
+            return layer.holding({"preset": layer})
+        return layer
 
     return section(LimitKeys, or_off=True)(list(map(spelt_out, layers)), name, problems)
 
 
 def read_format(value: object) -> int:
     """Read the version of the scenario format, and refuse one that is newer than this release knows."""
-    found = count(1)(value)
-    if found > FORMAT:
+    version = count(1)(value)
+    if version > FORMAT:
         raise ValueError(f"written by a newer release; this one reads format {FORMAT}, so upgrade it")
-    return found
+    return version
 
 
 def read_turns(value: object) -> float:
