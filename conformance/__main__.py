@@ -2,8 +2,9 @@
 
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Exit, Option, Typer
 
@@ -33,22 +34,30 @@ def play(
     rows, faults = [], 0
     for harness in chosen:
         module = import_module(f"conformance.sessions.{harness.preset.replace('-', '_')}")
-        sessions = [each for each in module.SESSIONS if only in each.name]
+        sessions = [session for session in module.SESSIONS if only in session.name]
         with ThreadPoolExecutor(2) as pool:
-            results = list(pool.map(_compare, [harness] * len(sessions), sessions))
-        agreed, read = [same for same, _ in results], sum(is_read for _, is_read in results)
-        faults += sum(same == bool(each.differs) for same, each in zip(agreed, sessions, strict=True))
-        faults += len(sessions) - read
+            checks = list(pool.map(partial(_compare, harness), sessions))
+        agreed, read = sum(check.agrees for check in checks), sum(check.is_read_right for check in checks)
+        faults += sum(not (check.is_as_marked and check.is_read_right) for check in checks)
         version = harness.facts["measured"][-1]
-        rows.append(f"| {harness.title} | {version} | {len(sessions)} | {sum(agreed)} | {read} |")
+        rows.append(f"| {harness.title} | {version} | {len(sessions)} | {agreed} | {read} |")
     print("\n| harness | version | scripted sessions | agree, request for request | logs read exactly |")
     print("|---|---|---|---|---|")
     print("\n".join(rows))
     raise Exit(bool(faults))
 
 
-def _compare(harness: Harness, session: ScriptedSession) -> tuple[bool, bool]:
-    """Say whether the two sides agree, and whether the real one's log is read right."""
+class Checked(NamedTuple):
+    """What came of playing one session on both sides."""
+
+    agrees: bool
+    is_as_marked: bool
+    """Whether it differs just if it is known to."""
+    is_read_right: bool
+
+
+def _compare(harness: Harness, session: ScriptedSession) -> Checked:
+    """Play a session on both sides, and print whether they agree and the real one's log is read right."""
     evidence = observing.evidence_in(harness, [dict(session.settings)], dict(session.variables))
     program = programs.program_of(harness, harness.facts["measured"][-1])
     settings = harness.read(evidence.files, evidence.variables, None)
@@ -59,9 +68,9 @@ def _compare(harness: Harness, session: ScriptedSession) -> tuple[bool, bool]:
     if session.differs:
         verdict = "AGREES, BUT IS MARKED AS DIFFERING" if same else f"differs, as is known: {session.differs}"
     details = "" if same else f"\n  real: {real}\n  ours: {ours}"
-    details += "".join(f"\n  ITS LOG IS MISREAD: {each}" for each in misread)
+    details += "".join(f"\n  ITS LOG IS MISREAD: {difference}" for difference in misread)
     print(f"{harness.preset}, {session.name}: {verdict} ({real.describe()}){details}\n", end="", flush=True)
-    return same, not misread
+    return Checked(agrees=same, is_as_marked=same != bool(session.differs), is_read_right=not misread)
 
 
 @app.command()
@@ -70,24 +79,29 @@ def observe(
 ) -> None:
     """Probe each line of the observations that has no result yet, and say where the calculator differs."""
     files = {name: observing.read(name) for name in presets or harnesses()}
-    due = [(name, each) for name in files for each in files[name] if again or "auto_compact" not in each]
-    _prepare([(harnesses()[name], each["version"]) for name, each in due])
+    due = []
+    for name, observations in files.items():
+        due += [
+            (name, observation) for observation in observations if again or "auto_compact" not in observation
+        ]
+    _prepare([(harnesses()[name], observation["version"]) for name, observation in due])
     wrong = 0
-    for name, each in due:
+    for name, observation in due:
         harness = harnesses()[name]
-        evidence = observing.evidence_in(harness, each.get("settings", []), each.get("env", {}))
-        program = programs.program_of(harness, each["version"])
-        found = probe(harness, program, evidence, each.get("model"), [], SECONDS_A_SESSION)
-        each |= {"sent_model": found.model, **found.measured}
+        evidence = observing.evidence_in(harness, observation.get("settings", []), observation.get("env", {}))
+        program = programs.program_of(harness, observation["version"])
+        probed = probe(harness, program, evidence, observation.get("model"), [], SECONDS_A_SESSION)
+        observation |= {"sent_model": probed.model, **probed.measured}
         observing.write(name, files[name])
-        if misses := observing.misses(harness, each):
+        if misses := observing.misses(harness, observation):
             wrong += 1
-            print(f"{name} {each}\n  {'; '.join(misses)}", flush=True)
+            print(f"{name} {observation}\n  {'; '.join(misses)}", flush=True)
     print(f"The calculator agrees with {len(due) - wrong} of {len(due)} observations.")
     raise Exit(bool(wrong))
 
 
 def _prepare(versions: list[tuple[Harness, str]]) -> None:
+    """Install these versions, and then cut this process off from the network."""
     programs.provide_node()
     for harness, version in versions:
         programs.install(harness, version)

@@ -24,7 +24,7 @@ def read(preset: str) -> list[Observation]:
 def write(preset: str, observations: list[Observation]) -> None:
     """Replace a harness's observations."""
     (FOLDER / f"{preset}.jsonl").write_text(
-        "".join(f"{json.dumps(each)}\n" for each in observations), encoding="utf-8"
+        "".join(f"{json.dumps(observation)}\n" for observation in observations), encoding="utf-8"
     )
 
 
@@ -38,8 +38,9 @@ def misses(newest: Harness, observation: Observation) -> list[str]:
     harness, model = type(newest)(version_in(observation["version"])), observation.get("model")
     evidence = evidence_in(harness, observation.get("settings", []), observation.get("env", {}))
     predicted = predicted_lines(setup_of(harness, evidence, [("model", model)] if model else []).scenario)
-    return [
-        f"{name} is {observation[name]}, and we predict {predicted[name]}"
-        for name in LINES
-        if not agrees(observation[name] and Line(*observation[name]), predicted[name])
-    ]
+    differences = []
+    for name in LINES:
+        measured = Line(*observation[name]) if observation[name] else None
+        if not agrees(measured, predicted[name]):
+            differences.append(f"{name} is {observation[name]}, and we predict {predicted[name]}")
+    return differences

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sim
 from conformance.reading_back import Account, Entry, differences
-from sim.harnesses.probing.calls import FILLER, SUMMARY, Answer, Call, Failure, Refusal, Reply
+from sim.harnesses.probing.calls import SUMMARY, Answer, Call, Fault, Refusal, Reply, filler
 from sim.harnesses.probing.session import Installed
 
 BASE = 19_000
@@ -25,7 +25,7 @@ class Round(NamedTuple):
 
 def turn(*rounds: tuple[int, int], prompt: int = 100, answer: int = 100) -> list[Round]:
     """Return a turn: a prompt, rounds of a response and a file read, and a last response."""
-    first, *rest = (*(Round(*each) for each in rounds), Round(answer))
+    first, *rest = (*(Round(response, result) for response, result in rounds), Round(answer))
     return [first._replace(prompt=prompt), *rest]
 
 
@@ -55,18 +55,27 @@ class Playthrough(NamedTuple):
     failed_before: list[int]
     """The requests before which an attempt to compact failed, each given once."""
 
-    def agrees_with(self, other: "Playthrough") -> bool:
+    def agrees_with(self, ours: "Playthrough") -> bool:
         """Say whether both answered as many requests, and compacted, or failed to, before the same ones."""
-        return (len(self.sent), *self[1:]) == (len(other.sent), *other[1:])
+        return (
+            len(self.sent) == len(ours.sent)
+            and self.compacted_before == ours.compacted_before
+            and self.failed_before == ours.failed_before
+        )
 
     def describe(self) -> str:
         """Return the outcome in a few words."""
-        failed = f", failed before {self.failed_before}" * bool(self.failed_before)
-        return f"{len(self.sent)} requests, compacted before {self.compacted_before}{failed}"
+        words = f"{len(self.sent)} requests, compacted before {self.compacted_before}"
+        if self.failed_before:
+            words += f", failed before {self.failed_before}"
+        return words
 
 
-class Server:
-    """The script. It counts the filler that it is really sent, so its usage follows what the harness keeps."""
+class SessionResponder:
+    """Answers a real harness from a scripted session.
+
+    It counts the filler that it is really sent, so its usage follows what the harness keeps.
+    """
 
     def __init__(self, session: ScriptedSession) -> None:
         self._session = session
@@ -76,15 +85,15 @@ class Server:
 
     def answer(self, call: Call) -> Answer:
         """Answer the next round, or a call for a summary, and keep an account of what a log should say of it."""
-        answer, (requests, compacted_before, summaries) = self._scripted(call), self.account
+        answer, account = self._scripted(call), self.account
         if not isinstance(answer, Reply):
             return answer
         entry = Entry(answer.context, answer.context // 3, answer.output)
         if call.kind == SUMMARY:
-            summaries.append(entry)
-            compacted_before += [] if len(requests) + 1 in compacted_before else [len(requests) + 1]
+            account.summaries.append(entry)
+            _add_once(account.compacted_before, len(account.requests) + 1)
         else:
-            requests.append(entry._replace(turns=int(self._is_prompted)))
+            account.requests.append(entry._replace(turns=int(self._is_prompted)))
             self._is_prompted = False
         return answer._replace(cached=entry.cached)
 
@@ -93,30 +102,36 @@ class Server:
         if session.server_window and context > session.server_window:
             return Refusal(context, session.server_window)
         if call.kind == SUMMARY:
-            places = self.outcome.failed_before if session.summaries_fail else self.outcome.compacted_before
-            places += [] if row + 1 in places else [row + 1]
-            text = f"<summary>{FILLER * session.summary}.</summary>"
-            return Failure() if session.summaries_fail else Reply(context, text, session.summary)
+            if session.summaries_fail:
+                _add_once(self.outcome.failed_before, row + 1)
+                return Fault()
+            _add_once(self.outcome.compacted_before, row + 1)
+            return Reply(context, f"<summary>{filler(session.summary)}.</summary>", session.summary)
         if row == len(session.rounds):
             return Reply(BASE)
-        response, result, _ = session.rounds[row]
+        response, result = session.rounds[row].response, session.rounds[row].result
         if call.max_output and response > call.max_output:
             response = call.max_output
         self.outcome.sent.append(context)
-        return Reply(context, f"{FILLER * response}.", response, f"{row}.txt" if result else None)
+        return Reply(context, f"{filler(response)}.", response, f"{row}.txt" if result else None)
 
     def prompts(self) -> Iterator[str]:
         """Yield each turn's prompt, unless the harness has given up on the turn before it."""
-        for row, each in enumerate(self._session.rounds):
-            if each.prompt and row == len(self.outcome.sent):
+        for row, planned in enumerate(self._session.rounds):
+            if planned.prompt and row == len(self.outcome.sent):
                 self._is_prompted = True
-                yield f"{FILLER * each.prompt}."
+                yield f"{filler(planned.prompt)}."
+
+
+def _add_once(places: list[int], place: int) -> None:
+    if place not in places:
+        places.append(place)
 
 
 def play_real(session: ScriptedSession, installed: Installed) -> tuple[Playthrough, list[str]]:
     """Play a session through the real harness. Also return each way in which we misread the log that it wrote."""
-    server = Server(session)
-    files = {f"{row}.txt": each.result for row, each in enumerate(session.rounds) if each.result}
+    server = SessionResponder(session)
+    files = {f"{row}.txt": planned.result for row, planned in enumerate(session.rounds) if planned.result}
     with TemporaryDirectory() as logs:
         installed.play(server, server.prompts(), files, Path(logs))
         return server.outcome, differences(server.account, Path(logs))
@@ -142,15 +157,17 @@ def play_ours(session: ScriptedSession, scenario: sim.Scenario) -> Playthrough:
             },
         }
         events = sim.run(sim.load(scenario, changes)).events()
-    before = [
-        sorted(set(events.request[events.event == name])) for name in ("compaction", "failed_compaction")
-    ]
-    return Playthrough(events.context[events.event == "request"].tolist(), *before)
+    return Playthrough(
+        sent=events.context[events.event == "request"].tolist(),
+        compacted_before=sorted(set(events.request[events.event == "compaction"])),
+        failed_before=sorted(set(events.request[events.event == "failed_compaction"])),
+    )
 
 
 def _trace(rounds: Sequence[Round]) -> Iterator[Sequence[object]]:
     yield "turn", "wait_s", "prompt", "duration_s", "response", "tool", "result"
     turns = 0
     for response, result, prompt in rounds:
-        turns += prompt > 0
+        if prompt:
+            turns += 1
         yield turns, 1, prompt, 1, response, "read" if result else "", result

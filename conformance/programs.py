@@ -21,7 +21,8 @@ def program_of(harness: Harness, version: str) -> Path:
 
 def install(harness: Harness, version: str) -> None:
     """Install a version from npm, unless it is there already."""
-    if not (program := program_of(harness, version)).exists():
+    program = program_of(harness, version)
+    if not program.exists():
         program.parents[2].mkdir(parents=True, exist_ok=True)
         package = f"{harness.driver().package}@{version}"
         print(f"installing {package}", flush=True)

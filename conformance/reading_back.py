@@ -42,10 +42,13 @@ def differences(sent: Account, logs: Path) -> list[str]:
         corpus = read_corpus(logs)
     except InputError as error:
         return [str(error)]
-    found = [f"{fault}: {corpus.skipped[fault]}" for fault in FAULTS if corpus.skipped[fault]]
+    faults = [f"{fault}: {corpus.skipped[fault]}" for fault in FAULTS if corpus.skipped[fault]]
     if len(corpus.sessions) != 1 or len(corpus.threads) != 1:
-        return [*found, f"{len(corpus.sessions)} sessions and {len(corpus.threads)} threads, for one of each"]
-    return [*found, *_differences_in(corpus.sessions[0], sent)]
+        return [
+            *faults,
+            f"{len(corpus.sessions)} sessions and {len(corpus.threads)} threads, for one of each",
+        ]
+    return [*faults, *_differences_in(corpus.sessions[0], sent)]
 
 
 def _differences_in(session: Session, sent: Account) -> Iterator[str]:
@@ -59,12 +62,19 @@ def _differences_in(session: Session, sent: Account) -> Iterator[str]:
     if places != sent.compacted_before:
         yield f"compactions are read before {places}, and were before {sent.compacted_before}"
     # A harness may log the calls for one summary as their sum.
-    read_sum, sent_sum = (
-        Entry(*map(sum, zip(Entry(0, 0, 0), *calls, strict=True)))
-        for calls in (_entries(session.side_calls), sent.summaries * (session.harness in LOG_SUMMARY_CALLS))
-    )
+    read_sum = _total(_entries(session.side_calls))
+    sent_sum = _total(sent.summaries if session.harness in LOG_SUMMARY_CALLS else [])
     if read_sum != sent_sum:
         yield f"the summary calls are read as {read_sum} in all, and were {sent_sum}"
+
+
+def _total(entries: list[Entry]) -> Entry:
+    return Entry(
+        context=sum(entry.context for entry in entries),
+        cached=sum(entry.cached for entry in entries),
+        output=sum(entry.output for entry in entries),
+        turns=sum(entry.turns for entry in entries),
+    )
 
 
 def _entries(rows: Rows) -> list[Entry]:

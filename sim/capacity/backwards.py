@@ -33,4 +33,8 @@ def target(formula: Formula, turns: float) -> Target:
     server = replace(scenario.server, window=None)
     base = bisect_left(sizes, True, key=lambda size: not is_enough(base=Base(constant(size)))) - 1
     window = bisect_left(sizes, True, key=lambda size: is_enough(window=size, server=server))
-    return Target(turns, base if base >= 0 else None, window if window in sizes else None)
+    return Target(
+        cycle_turns=turns,
+        largest_base=base if base in sizes else None,
+        smallest_window=window if window in sizes else None,
+    )

@@ -17,13 +17,16 @@ Files = PathLike | Iterable[PathLike] | None
 
 def evidence_of(settings: Files, env: Env) -> Evidence:
     """Read a harness's settings files and variables."""
-    paths = [settings] if isinstance(settings, str | os.PathLike) else settings or ()
-    pairs = env.items() if isinstance(env, Mapping) else map(_split, [env] if isinstance(env, str) else env)
+    if isinstance(settings, str | os.PathLike):
+        settings = [settings]
+    if isinstance(env, str):
+        env = [env]
+    pairs = env.items() if isinstance(env, Mapping) else map(_name_and_value, env)
     variables = {name: units.text(value) for name, value in pairs}
-    return Evidence([read_settings_file(Path(path).expanduser()) for path in paths], variables)
+    return Evidence([read_settings_file(Path(path).expanduser()) for path in settings or ()], variables)
 
 
-def _split(assignment: str) -> tuple[str, str]:
+def _name_and_value(assignment: str) -> tuple[str, str]:
     name, equals, value = assignment.strip().removeprefix("export ").partition("=")
     if not equals or not name.strip():
         raise InputError(f"--env {name[:80]}: expected NAME=VALUE, such as DISABLE_AUTO_COMPACT=1")

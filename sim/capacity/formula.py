@@ -34,20 +34,20 @@ def compacts_at(scenario: Scenario) -> int | None:
 
     The harness, the user or a refusal from the server may start it.
     """
-    policy, lines = scenario.policy, derived.lines(scenario)
+    policy = scenario.policy
     if policy.collapse:
         return None
-    blocking, refused = derived.blocks_at(scenario), refused_above(scenario)
-    acting = [
-        line
-        for line, acts in (
-            (lines.auto_compact, derived.compacts_automatically(scenario)),
-            (blocking, policy.manual_compact),
-            (refused, policy.reactive_compact),
-        )
-        if acts and line is not None
-    ]
-    return min(acting) if acting and min(acting) <= stalls_at(scenario) else None
+    acting = []
+    if derived.compacts_automatically(scenario):
+        acting.append(derived.lines(scenario).auto_compact)
+    blocking = derived.blocks_at(scenario)
+    if policy.manual_compact and blocking is not None:
+        acting.append(blocking)
+    if policy.reactive_compact:
+        acting.append(refused_above(scenario))
+    if not acting or min(acting) > stalls_at(scenario):
+        return None
+    return min(acting)
 
 
 def is_by_hand(scenario: Scenario) -> bool:
@@ -72,31 +72,38 @@ def room_of(scenario: Scenario, growth: Growth, head: float = 0) -> float:
     `head` is what is held already and does not count towards those rounds.
     """
     room: float = (compacts_at(scenario) or 0) - scenario.base.tokens
-    if (rounds := scenario.policy.trigger.rounds) and derived.compacts_automatically(scenario):
-        room = min(room, head + rounds * growth.per_round)
-    if (early := scenario.policy.trigger.between_turns) and derived.compacts_automatically(scenario):
+    if not derived.compacts_automatically(scenario):
+        return room
+    trigger = scenario.policy.trigger
+    if trigger.rounds:
+        room = min(room, head + trigger.rounds * growth.per_round)
+    if trigger.between_turns:
         # The turn that crosses this line is finished first, which on average takes half of it.
-        room = min(room, level_in(scenario.window, early) + growth.per_turn / 2 - scenario.base.tokens)
+        early = level_in(scenario.window, trigger.between_turns)
+        room = min(room, early + growth.per_turn / 2 - scenario.base.tokens)
     return room
 
 
 def kept_tail(scenario: Scenario, growth: Growth, history: float | None = None) -> float:
     """Return what a summary keeps word for word of a history, by default of one that has reached the line."""
-    summary, room = scenario.policy.summary, max(0, room_of(scenario, growth) if history is None else history)
+    summary, last_round = scenario.policy.summary, growth.per_round
+    if history is None:
+        history = room_of(scenario, growth)
+        last_round = 2 * growth.overshoot  # a round that crossed the line is a large one
+    history = max(0, history)
     # Whole rounds fall short of an allowance by as much as they would overshoot it.
-    allowed = max(summary.keep_tokens, summary.keep_share * room) - growth.overshoot
-    # A round that crossed the line is a large one.
-    last = 2 * growth.overshoot if history is None else growth.per_round
-    by_count = summary.keep_rounds and last + (summary.keep_rounds - 1) * growth.per_round
-    return min(room, max(allowed, round(by_count)))
+    by_size = max(summary.keep_tokens, summary.keep_share * history) - growth.overshoot
+    by_count = 0
+    if summary.keep_rounds:
+        by_count = round(last_round + (summary.keep_rounds - 1) * growth.per_round)
+    return min(history, max(by_size, by_count))
 
 
 def expected_residual(scenario: Scenario, growth: Growth) -> float:
     """Return the mean residual: the tokens that a compaction leaves above the base."""
     policy = scenario.policy
-    residual = min(policy.summary.tokens.average(), derived.summary_reserve(scenario)) + kept_tail(
-        scenario, growth
-    )
+    summary = min(policy.summary.tokens.average(), derived.summary_reserve(scenario))
+    residual = summary + kept_tail(scenario, growth)
     if memory := policy.session_memory:
         # Memory keeps rounds until they pass keep_min, and those added while an update runs on top of that.
         # That is good to about a thousand tokens.
@@ -133,14 +140,14 @@ def turns_in(room: float, per_turn: float) -> float | None:
 
 def summary_input(scenario: Scenario, growth: Growth, context: float | None = None) -> float:
     """Return the tokens that the summary call sends at a size of context, by default at the first compaction."""
-    summary, held = scenario.policy.summary, None if context is None else context - scenario.base.tokens
-    whole = room_of(scenario, growth) + growth.overshoot if held is None else held
-    history = max(0, whole - kept_tail(scenario, growth, held))
-    return (
-        scenario.base.tokens * summary.sends_base
-        + history * growth.share_sent_to_summary
-        + summary.instruction
-    )
+    summary = scenario.policy.summary
+    if context is None:
+        history = room_of(scenario, growth) + growth.overshoot - kept_tail(scenario, growth)
+    else:
+        held = context - scenario.base.tokens
+        history = held - kept_tail(scenario, growth, held)
+    base = scenario.base.tokens if summary.sends_base else 0
+    return base + max(0, history) * growth.share_sent_to_summary + summary.instruction
 
 
 def summary_output(scenario: Scenario) -> float:
@@ -151,9 +158,9 @@ def summary_output(scenario: Scenario) -> float:
 
 def summary_excess(scenario: Scenario, tokens_in: float) -> float:
     """Return by how much a summary call of this size is too long for the server."""
-    output = (
-        derived.summary_reserve(scenario) if scenario.server.reserves_output else summary_output(scenario)
-    )
+    output = summary_output(scenario)
+    if scenario.server.reserves_output:
+        output = derived.summary_reserve(scenario)
     return tokens_in - min(derived.input_limit(scenario), derived.server_window(scenario) - output)
 
 
@@ -190,8 +197,8 @@ class Formula:
     @property
     def residual_variance(self) -> float:
         """The variance of the residual, from the summary's size and from whether a session has memory."""
-        policy = self.scenario.policy
-        if self.given_residual is not None or not (memory := policy.session_memory):
+        policy, memory = self.scenario.policy, self.scenario.policy.session_memory
+        if self.given_residual is not None or not memory:
             return policy.summary.tokens.variance()
         kept = min(memory.keep_min + self.growth.overshoot, memory.keep_max)
         return policy.summary.tokens.variance() + memory.available * (1 - memory.available) * kept**2
@@ -227,7 +234,9 @@ class Formula:
         """The turns to the first compaction, and between later ones."""
         if compacts_at(self.scenario) is None:
             return Cadence(None, None)
-        return Cadence(*(turns_in(room, self.growth.per_turn) for room in (self.room, self.cycle_room)))
+        return Cadence(
+            turns_in(self.room, self.growth.per_turn), turns_in(self.cycle_room, self.growth.per_turn)
+        )
 
     @property
     def thrashes(self) -> bool:

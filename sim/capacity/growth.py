@@ -52,12 +52,9 @@ def expected_growth(scenario: Scenario) -> Growth:
     whole = max(workload.tokens_per_turn.average(), workload.shortest_turn())
     lost = rounds * (mean_result(None, math.inf) - result)
     per_turn = whole - lost if lost > NEGLIGIBLE * whole else whole
-    reads = sum(share for share, tool in mix if tool.kind == "read")
-    restored = sum(
-        share * tool.result.expect(partial(restored_size, scenario))
-        for share, tool in mix
-        if tool.kind == "read"
-    )
+    overshoot = per_turn / 2
+    if rounds and response + result:
+        overshoot = square / (2 * (response + result))
     return Growth(
         turns=scenario.turns.average(),
         per_turn=per_turn,
@@ -65,15 +62,24 @@ def expected_growth(scenario: Scenario) -> Growth:
         requests_a_turn=rounds + 1,
         output_a_turn=(rounds + 1) * response,
         usual_request=response + result * rounds / (rounds + 1),
-        overshoot=square / (2 * (response + result)) if rounds and response + result else per_turn / 2,
-        restored_file=restored / reads if reads and rounds else 0,
+        overshoot=overshoot,
+        restored_file=_restored_file(scenario) if rounds else 0,
         skills_a_turn=rounds * mean_result("skill", per_skill),
         prompt=workload.prompt.average(),
         share_sent_to_summary=1 - rounds * (result - mean_result(None, min(cap, sent))) / max(1, per_turn),
     )
 
 
+def _restored_file(scenario: Scenario) -> float:
+    """Return the mean of what comes back of a file that was read."""
+    reads = [(share, tool) for share, tool in scenario.workload.tools.shares() if tool.kind == "read"]
+    restored = sum(share * tool.result.expect(partial(restored_size, scenario)) for share, tool in reads)
+    all_reads = sum(share for share, _ in reads)
+    return restored / all_reads if all_reads else 0
+
+
 def _capped(quantity: Distribution, most: float, power: int, cut: Callable[[float], float] = float) -> float:
+    """Return the mean of a power of a quantity, once it is cut and held to `most`."""
     if most == math.inf:
         return quantity.average() if power == 1 else quantity.expect(lambda value: value**power)
     return quantity.expect(lambda value: min(cut(value), most) ** power)
@@ -82,7 +88,9 @@ def _capped(quantity: Distribution, most: float, power: int, cut: Callable[[floa
 def as_entered(scenario: Scenario, result: float) -> float:
     """Return how much of a tool's result enters the history."""
     cap, left = scenario.policy.result_cap, scenario.policy.result_cut_to
-    return result if cap is None or result <= cap else cap if left is None else min(cap, left)
+    if cap is None or result <= cap:
+        return result
+    return cap if left is None else min(cap, left)
 
 
 def restored_size(scenario: Scenario, file: float) -> float:
@@ -93,15 +101,20 @@ def restored_size(scenario: Scenario, file: float) -> float:
     return min(size, restore.per_file)
 
 
-def result_caps(scenario: Scenario) -> tuple[float, ...]:
-    """Return the most that a tool's result adds as it enters, as a restored skill, and to a summary call."""
+class ResultCaps(NamedTuple):
+    """The most that a tool's result adds in each place."""
+
+    entering: float
+    as_restored_skill: float
+    to_summary: float
+
+
+def result_caps(scenario: Scenario) -> ResultCaps:
+    """Return a scenario's caps on a tool's result, with infinity where it has none."""
     policy = scenario.policy
-    cap, sent = (
-        math.inf if most is None else most for most in (policy.result_cap, policy.summary.result_cap)
-    )
-    restore = policy.restore
-    return (
-        cap,
-        min(cap, restore.per_skill if restore else 0),
-        sent,
+    entering = math.inf if policy.result_cap is None else policy.result_cap
+    return ResultCaps(
+        entering=entering,
+        as_restored_skill=min(entering, policy.restore.per_skill) if policy.restore else 0,
+        to_summary=math.inf if policy.summary.result_cap is None else policy.summary.result_cap,
     )

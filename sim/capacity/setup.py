@@ -97,7 +97,9 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
         raise InputError(f"--harness-version: the preset {preset} has only one version")
     settings = _settings(owner, harness, evidence, flags, preset)
 
-    keys: dict[str, Any] = {} if source or not evidence else {"name": "Your set-up"}
+    keys: dict[str, Any] = {}
+    if evidence and not source:
+        keys["name"] = "Your set-up"
     if harness and not source and (not is_chosen or preset == harness.presets[0]):
         keys |= {"policy.preset": harness.preset, **harness.facts.get("scenario", {})}
     states_server = bool(source or named_in(flags, "server.window"))
@@ -106,40 +108,52 @@ def real_setup(source: ScenarioLike, flags: list[Any], evidence: Evidence) -> Se
     if pasted:
         model = paste.shown_model(pasted, settings) or model
     if model:
-        keys |= {"model": model, **(harness.keys_of_model(model) if harness else keys_of_true_window(model))}
+        keys["model"] = model
+        keys |= harness.keys_of_model(model) if harness else keys_of_true_window(model)
         keys |= keys_of_cache(source, model)
     assumptions: list[str] = []
     if pasted:
         of_paste, assumptions = paste.keys_of_paste(pasted, load(source, keys), settings, model)
         keys |= of_paste
-    given = load(load(source, keys), [*flags, *([("model", model)] if model else [])])
+    if model:
+        flags = [*flags, ("model", model)]
+    given = load(load(source, keys), flags)
     if named_in(flags, "window") or not (model or pasted):
         settings.known_window = given.window
+
     effects = list(harness.effects(given, settings, model)) if harness else []
-    if named_in(flags, KEEP_ALIVE) or _is_given(source, KEEP_ALIVE):  # which wins over a harness's default
+    if named_in(flags, KEEP_ALIVE) or is_given(source, KEEP_ALIVE):  # which wins over a harness's default
         effects = [effect for effect in effects if effect.setting or KEEP_ALIVE not in effect.keys]
-    assumptions += [effect.does for effect in effects if effect.setting == UNASKED and effect.does]
-    assumptions += filter(None, [harness.caveat() if harness else None])
     return Setup(
-        applied(given, effects), given, harness, settings, effects, model, assumptions, states_server
+        scenario=applied(given, effects),
+        given=given,
+        harness=harness,
+        settings=settings,
+        effects=effects,
+        model=model,
+        assumptions=[*assumptions, *_assumed_of(harness, effects)],
+        states_server=states_server,
     )
+
+
+def _assumed_of(harness: Harness | None, effects: Sequence[Effect]) -> list[str]:
+    """Return what is assumed of a harness: what it does unasked, and that its version is like one measured."""
+    assumptions = [effect.does for effect in effects if effect.setting == UNASKED and effect.does]
+    caveat = harness.caveat() if harness else None
+    if caveat:
+        assumptions.append(caveat)
+    return assumptions
 
 
 def keys_of_cache(source: ScenarioLike, model: str) -> dict[str, Any]:
     """Return the documented lifetime of a model's cache as a key, unless the scenario gives one of its own."""
     lifetime = cache_lifetime(model)
-    if lifetime is None or _is_given(source, "cache.ttl"):
+    if lifetime is None or is_given(source, "cache.ttl"):
         return {}
     return {"cache.ttl": lifetime}
 
 
-def assumes_lifetime(source: ScenarioLike, flags: list[Any], setup: Setup) -> bool:
-    """Say whether the cache's lifetime is only the default, as neither the user nor the model's maker gives one."""
-    is_set = any("cache.ttl" in effect.keys for effect in setup.effects) or named_in(flags, "cache.ttl")
-    return not (is_set or cache_lifetime(setup.scenario.model) or _is_given(source, "cache.ttl"))
-
-
-def _is_given(source: ScenarioLike, key: str) -> bool:
+def is_given(source: ScenarioLike, key: str) -> bool:
     """Say whether a scenario gives a key itself, and does not leave it to the defaults."""
     return named_in(source_layers(source, []), key) is not None
 
@@ -147,6 +161,7 @@ def _is_given(source: ScenarioLike, key: str) -> bool:
 def _settings(
     owner: Harness, harness: Harness | None, evidence: Evidence, flags: list[Any], preset: str
 ) -> Settings:
+    """Read the settings as their owner does. They are all ignored if another harness was chosen."""
     named = named_in(flags, "model")
     settings = owner.read(evidence.files, evidence.variables, str(named.value).strip() if named else None)
     if type(harness) is type(owner):
@@ -157,9 +172,9 @@ def _settings(
 
 
 def _model(harness: Harness | None, settings: Settings, *, may_be_default: bool) -> str | None:
-    """A user who gives a window and no model is not using the harness's default model."""
+    """Return the model in use. A user who gives a window and no model is not using the default one."""
     if harness is None:
-        return settings.model and settings.model.lower()
+        return settings.model.lower() if settings.model else None
     model = harness.model_of(settings)
     is_named = settings.model or any("model" in name.lower() for name in settings.values)
     return model if is_named or may_be_default else None

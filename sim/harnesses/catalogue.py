@@ -38,7 +38,7 @@ class CatalogueHarness(Harness):
 
     def model_of(self, settings: Settings) -> str | None:
         name = self.named(settings)
-        return name and name.lower()
+        return name.lower() if name else None
 
     @property
     def levers(self) -> set[str]:

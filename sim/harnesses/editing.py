@@ -65,7 +65,10 @@ class _Pairs(list[tuple[str, Any]]):
 
 
 def _refuse_repeated_keys(file: SettingsFile, text: str) -> None:
-    """TOML allows none, and JSON with comments is never written again."""
+    """Raise an `InputError` if plain JSON has a key twice.
+
+    TOML allows no such key, and JSON with comments is never written again.
+    """
     if is_toml(file.path.name) or file.not_plain_json:
         return
     unseen = [("", json.loads(text.strip() or "{}", object_pairs_hook=_Pairs))]
@@ -84,6 +87,7 @@ def _refuse_repeated_keys(file: SettingsFile, text: str) -> None:
 
 
 def _replace(path: Path, text: str) -> Path:
+    """Write a file anew, and return the path of a copy of it as it was."""
     check_writable(path)
     names = (path.with_name(f"{path.name}.bak{number or ''}") for number in count())
     copy = next(name for name in names if not name.exists() and not name.is_symlink())
@@ -93,6 +97,7 @@ def _replace(path: Path, text: str) -> Path:
 
 
 def _edited_text(path: Path, text: str, edits: Sequence[Edit]) -> str:
+    """Return a file's text after some edits, with its indent and its line ends kept."""
     import tomlkit
 
     document = tomlkit.parse(text) if is_toml(path.name) else json.loads(text.strip() or "{}")
@@ -114,13 +119,15 @@ def _edited_text(path: Path, text: str, edits: Sequence[Edit]) -> str:
 
 
 def _make(path: Path, document: MutableMapping[str, Any], edit: Edit) -> None:
+    """Make an edit in the document of the file at `path`."""
     *parents, last = edit.path
     if edit.value is None and value_at(document, edit.path) is None:
         return
     for parent in parents:
         if document.get(parent) is None:
             document[parent] = {}
-        if not isinstance(document := document[parent], MutableMapping):
+        document = document[parent]
+        if not isinstance(document, MutableMapping):
             raise InputError(f"{path}: {parent} is not an object, so {edit.name} cannot be set")
     if edit.value is None:
         del document[last]

@@ -17,8 +17,13 @@ def version_in(text: str | None) -> Version:
     >>> version_in("codex-cli 0.177.3")
     (0, 177, 3)
     """
-    found = re.search(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", text or "")
-    return tuple(map(int, found.groups())) if found else ()
+    match = re.search(r"(\d{1,6})\.(\d{1,6})\.(\d{1,6})", text or "")
+    return tuple(map(int, match.groups())) if match else ()
+
+
+def dotted(version: Version) -> str:
+    """Write a version as its program does."""
+    return ".".join(map(str, version))
 
 
 @cache
@@ -31,12 +36,13 @@ def read_facts(path: Path) -> Facts:
 def facts_at(path: Path, version: Version) -> Facts:
     """Return a file's top-level facts, overlaid in order by each `[[range]]` that includes the version."""
     whole = read_facts(path)
-    ranges = (
-        each
-        for each in whole.get("range", ())
-        if version_in(each.get("since")) <= version < (version_in(each.get("before")) or (10**6,))
-    )
-    return merged([whole, *ranges])
+    overlays = [overlay for overlay in whole.get("range", ()) if _holds_for(overlay, version)]
+    return merged([whole, *overlays])
+
+
+def _holds_for(overlay: Facts, version: Version) -> bool:
+    since, before = version_in(overlay.get("since")), version_in(overlay.get("before"))
+    return since <= version and (not before or version < before)
 
 
 def matching(table: Mapping[str, Facts], name: str) -> Facts:
@@ -53,6 +59,8 @@ def merged(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
-            both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
-            result[key] = merged([result[key], value]) if both else value
+            if isinstance(value, Mapping) and isinstance(result.get(key), Mapping):
+                result[key] = merged([result[key], value])
+            else:
+                result[key] = value
     return result

@@ -176,7 +176,7 @@ class Harness(ABC):
 
     def misspelt(self, names: Iterable[str], known: Iterable[str]) -> Iterator[Ignored]:
         """Yield the names that are a slip of the finger away from a known one."""
-        by_lower_case = {each.lower(): each for each in known}
+        by_lower_case = {name.lower(): name for name in known}
         for name in names:
             match = closest(name.lower(), by_lower_case, 0.9)
             is_real = re.fullmatch(self.facts.get("other_names", ""), name)

@@ -16,13 +16,16 @@ from sim.harnesses.settings_file import SettingsFile, is_toml
 def harnesses() -> dict[str, Harness]:
     """Return the newest version of each harness, by its preset. Claude Code comes first."""
     folders = sorted(file.parent.name for file in Path(__file__).parent.glob("*/facts.toml"))
-    found = [import_module(f"sim.harnesses.{folder}.rules").Rules() for folder in folders]
-    return {harness.preset: harness for harness in found}
+    newest = [import_module(f"sim.harnesses.{folder}.rules").Rules() for folder in folders]
+    return {harness.preset: harness for harness in newest}
 
 
 def harness_of(preset: str, version: Version = ()) -> Harness | None:
     """Return the harness that a preset describes, or None if we know it only as a preset."""
-    return next((type(each)(version) for each in harnesses().values() if preset in each.presets), None)
+    for harness in harnesses().values():
+        if preset in harness.presets:
+            return type(harness)(version)
+    return None
 
 
 def owner_of(
@@ -38,8 +41,10 @@ def owner_of(
                 f"{file.path}: is a file of {likeliest[0].title}, but the one before it is of {candidates[0].title}"
             )
         candidates = [harness for harness in candidates if harness in likeliest]
-    candidates = [each for each in candidates if set(variables) & set(each.facts["variables"])] or candidates
-    return type(next((each for each in candidates if preset in each.presets), candidates[0]))(version)
+    by_variables = [harness for harness in candidates if set(variables) & set(harness.facts["variables"])]
+    candidates = by_variables or candidates
+    owner = next((harness for harness in candidates if preset in harness.presets), candidates[0])
+    return type(owner)(version)
 
 
 def is_settings_of(file: SettingsFile, harness: Harness) -> bool:

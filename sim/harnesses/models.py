@@ -20,7 +20,9 @@ def keys_of_server(model: str) -> dict[str, Any]:
 def keys_of_true_window(model: str) -> dict[str, Any]:
     """Return a model's keys under `server`, and the `window` of a harness that knows what the server takes."""
     keys = keys_of_server(model)
-    return keys | ({"window": keys["server.window"]} if "server.window" in keys else {})
+    if "server.window" in keys:
+        keys["window"] = keys["server.window"]
+    return keys
 
 
 def largest_window(model: str) -> int:

@@ -59,7 +59,8 @@ class Settings:
     """What is done to any key or value that may name a model, as it may be shown."""
 
     def __post_init__(self) -> None:
-        self.model = self.model and self.rename(self.model)
+        if self.model:
+            self.model = self.rename(self.model)
         variables = {
             name: self.rename(value) if "MODEL" in name else value for name, value in self.variables.items()
         }
@@ -74,7 +75,7 @@ class Settings:
     def without(self, name: str) -> "Settings":
         """Return a copy that lacks one setting."""
         copy = replace(self, ignored=[])
-        copy.values = {other: value for other, value in self.values.items() if other != name}
+        copy.values = {kept: value for kept, value in self.values.items() if kept != name}
         return copy
 
     def note(self, name: str, why: str, fix: str) -> None:
@@ -88,16 +89,21 @@ class Settings:
 
     def choose(self, *names: str) -> str | None:
         """Return the first of several names for one thing that was given, and ignore the others."""
-        winner, *losers = [name for name in names if name in self.values] or [""]
+        given = [name for name in names if name in self.values]
+        if not given:
+            return None
+        winner, *losers = given
         for loser in losers:
             self.ignore(loser, f"{winner} wins over it", "Keep one of the two.")
-        return winner or None
+        return winner
 
     def switch(self, name: str) -> bool | None:
         """Read a setting that is on or off. None if it was not given, or is neither, in which case it is ignored."""
         value = self.values.get(name, "").lower()
-        if value in ("1", "true", "yes", "on", "0", "false", "no", "off"):
-            return value in ("1", "true", "yes", "on")
+        if value in ("1", "true", "yes", "on"):
+            return True
+        if value in ("0", "false", "no", "off"):
+            return False
         self.ignore(
             name, "its value is neither on nor off", "Write 1 or 0 for a variable, true or false for a key."
         )
@@ -106,12 +112,8 @@ class Settings:
     def tokens(self, name: str, least: int = 1) -> int | None:
         """Read a size in plain digits. None if it was not given, or is anything else, in which case it is ignored."""
         written = self.values.get(name, "")
-        if (
-            written.isascii()
-            and written.isdigit()
-            and len(written) < 12
-            and least <= int(written) <= limits.TOKENS
-        ):
+        is_plain = written.isascii() and written.isdigit() and len(written) < 12
+        if is_plain and least <= int(written) <= limits.TOKENS:
             return int(written)
         try:
             meant = units.tokens(written)
@@ -125,11 +127,12 @@ class Settings:
 def _flat(
     document: Mapping[str, Any], rename: Callable[[str], str], prefix: str = ""
 ) -> Iterator[tuple[str, str]]:
+    """Yield each value that is not empty, as text, with its dotted name."""
     for written, value in document.items():
         key = rename(written)
         if isinstance(value, Mapping):
             yield from _flat(value, rename, f"{prefix}{key}.")
         elif isinstance(value, float) and value.is_integer():  # to JSON, 40000.0 is 40000
             yield prefix + key, str(int(value))
-        elif value is not None and (text := str(value).strip()):
-            yield prefix + key, rename(text)
+        elif value is not None and str(value).strip():
+            yield prefix + key, rename(str(value).strip())

@@ -26,7 +26,7 @@ class SettingsFile(NamedTuple):
         """Return the document with nothing but the values at these dotted paths, in which `*` is any key."""
         kept: dict[str, Any] = {}
         for pattern in patterns:
-            for (*parents, last), value in _found(self.document, pattern.split(".")):
+            for (*parents, last), value in _values_at(self.document, pattern.split(".")):
                 place = kept
                 for parent in parents:
                     place = place.setdefault(parent, {})
@@ -35,17 +35,19 @@ class SettingsFile(NamedTuple):
 
     def has(self, pattern: str) -> bool:
         """Say whether there is a single value, not a mapping, at this dotted path."""
-        return any(_found(self.document, pattern.split(".")))
+        return any(_values_at(self.document, pattern.split(".")))
 
 
-def _found(
+def _values_at(
     value: Any, pattern: list[str], path: tuple[str, ...] = ()
 ) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield each single value that a pattern of keys leads to, with its path."""
     if not pattern and not isinstance(value, dict):
         yield path, value
     elif pattern and isinstance(value, dict):
-        for key in value if pattern[0] == "*" else value.keys() & {pattern[0]}:
-            yield from _found(value[key], pattern[1:], (*path, key))
+        for key in value:
+            if pattern[0] in ("*", key):
+                yield from _values_at(value[key], pattern[1:], (*path, key))
 
 
 def read_settings_file(path: Path) -> SettingsFile:
@@ -62,7 +64,10 @@ def parse_settings(path: Path, text: str) -> SettingsFile:
     """Parse the text of a settings file."""
     text = text.rstrip()
     try:
-        document, not_plain = (tomllib.loads(text), None) if is_toml(path.name) else _json(path, text)
+        if is_toml(path.name):
+            document, not_plain = tomllib.loads(text), None
+        else:
+            document, not_plain = _json(path, text)
     except tomllib.TOMLDecodeError as error:
         invalid = f"{path}: not valid TOML: {error}{_repeated_in_toml(text)}"
         raise InputError(*fence_problems(text, str(path)), invalid) from None
@@ -86,6 +91,7 @@ def _repeated_in_toml(text: str) -> str:
 
 
 def _json(path: Path, text: str) -> tuple[Any, str | None]:
+    """Parse JSON that may have comments. Also return why it is not plain JSON, if it is not."""
     try:
         return json.loads(text or "{}"), None
     except json.JSONDecodeError as error:

@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     """None if the harness cannot do it, or the session would stop."""
     resumes_at: float
     """The context when work begins again."""
-    forgotten_tokens: float
+    forgotten_tokens: float = 0
     """Of the history, what is no longer held word for word."""
     later_compactions: int = 0
 
@@ -97,10 +97,12 @@ class Break:
         clear = self._work(base, self._cached(base, self.away, pinged_until=0))
         before, after = self._compact(0), self._compact(self.away)
         can_send = self.used <= derived.input_limit(scenario)
+        if not can_send:
+            leave = leave._replace(cost_usd=None)
         if not (can_send and scenario.policy.manual_compact):
             before, after = before._replace(cost_usd=None), after._replace(cost_usd=None)
         return {
-            LEAVE: leave if can_send else leave._replace(cost_usd=None),
+            LEAVE: leave,
             COMPACT_BEFORE: before,
             COMPACT_AFTER: after,
             CLEAR: clear._replace(forgotten_tokens=self.used - base),
@@ -109,16 +111,17 @@ class Break:
     @property
     def verdict(self) -> str:
         """The cheapest choice that keeps the work, and the first of equals. It is to clear only if none can."""
-        costs = {name: each.cost_usd for name, each in self.choices.items() if each.cost_usd is not None}
+        costs = {
+            name: choice.cost_usd for name, choice in self.choices.items() if choice.cost_usd is not None
+        }
         keeping = [name for name in costs if name != CLEAR]
         return min(keeping, key=lambda name: round(costs[name], 6), default=CLEAR)
 
     def _cached(self, prefix: float, after: float, pinged_until: float = math.inf) -> float:
-        """What a call so long from now can read of a prefix."""
-        scenario = self.formula.scenario
-        return (
-            prefix if self.is_warm(after, pinged_until) else min(scenario.cache.shared, scenario.base.tokens)
-        )
+        """Return what a call so long from now can read of a prefix."""
+        if self.is_warm(after, pinged_until):
+            return prefix
+        return min(self.formula.scenario.cache.shared, self.formula.scenario.base.tokens)
 
     @property
     def _compacted(self) -> tuple[float, float]:
@@ -145,11 +148,15 @@ class Break:
         return summary_cost(scenario, sent, cached) + rework_cost(self.formula)
 
     def _leave(self) -> Choice:
+        """Price the pings of the break, and the turns after it."""
         work = self._work(self.used, self._cached(self.used, self.away))
         return work.plus(self._ping_cost(self.used, 0, self.away))
 
     def _compact(self, after: float) -> Choice:
-        """A summary call does not renew the cache, so the break runs from the last request whenever it is made."""
+        """Price a compaction so long from now, and the turns after the break.
+
+        A summary call does not renew the cache, so the break runs from the last request whenever it is made.
+        """
         scenario, (start, kept) = self.formula.scenario, self._compacted
         start -= self._shorter_tail
         pinged_until = after if start < self.pings_from else self.away
@@ -176,11 +183,11 @@ class Break:
                 context, kept = self._compacted
                 cached, compactions = min(cached, kept), compactions + 1
             if context >= stop:
-                return Choice(None, start, 0, compactions)
+                return Choice(cost_usd=None, resumes_at=start, later_compactions=compactions)
             cost += call_cost(scenario, context, cached, output)
             cost += (copies - 1) * call_cost(scenario, context, context)
             context, cached = context + added, context
-        return Choice(cost, start, 0, compactions)
+        return Choice(cost_usd=cost, resumes_at=start, later_compactions=compactions)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the keys that `--away` adds to the document of `sim calc`."""
@@ -193,6 +200,6 @@ class Break:
                 "cache_survives": self.is_warm(self.away),
                 "pings": self.pings,
             },
-            "choices": {name: each._asdict() for name, each in self.choices.items()},
+            "choices": {name: choice._asdict() for name, choice in self.choices.items()},
             "verdict": self.verdict,
         }

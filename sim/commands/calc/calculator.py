@@ -1,16 +1,17 @@
 """All that `sim calc` works out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from sim.capacity.backwards import Target, target
-from sim.capacity.formula import Formula, compacts_at, stalls_at, turns_in
+from sim.capacity.formula import Formula, compacts_at, expected_residual, stalls_at, turns_in
 from sim.capacity.setup import Setup
 from sim.commands.calc.away import Break
 from sim.commands.calc.costs import Costs, costs
 from sim.commands.calc.findings import Finding, findings
 from sim.commands.calc.renewal import Range, likely_turns
+from sim.harnesses.facts import dotted
 from sim.problems.cases import Foreseen
 from sim.scenario import derived
 from sim.scenario.billing import caveats
@@ -47,7 +48,9 @@ class Calculation:
 
         Those left are to the next compaction or, where nothing compacts, to the end.
         """
-        left = None if self.used is None else turns_in(self._room_left, self.formula.growth.per_turn) or 0.0
+        left = None
+        if self.used is not None:
+            left = turns_in(self._room_left, self.formula.growth.per_turn) or 0.0
         return {**self.formula.cadence._asdict(), "turns_left": left}
 
     @property
@@ -66,15 +69,17 @@ class Calculation:
         """For each figure in `turns`, the range that nine cases in ten fall in, or None if it has none."""
         formula, growth, means = self.formula, self.formula.growth, self.turns
         of_base = self.scenario.base.total.variance()
-        rooms = {
-            "first_compaction_turns": (formula.room, of_base, False),
-            "cycle_turns": (formula.cycle_room, of_base + formula.residual_variance, True),
-            "turns_left": (self._room_left, 0, False),
-        }
-        return {
-            name: likely_turns(room, growth, room_variance=variance, midturn=midturn) if means[name] else None
-            for name, (room, variance, midturn) in rooms.items()
-        }
+        ranges: dict[str, Range | None] = dict.fromkeys(means)
+        if means["first_compaction_turns"]:
+            ranges["first_compaction_turns"] = likely_turns(formula.room, growth, room_variance=of_base)
+        if means["cycle_turns"]:
+            variance = of_base + formula.residual_variance
+            ranges["cycle_turns"] = likely_turns(
+                formula.cycle_room, growth, room_variance=variance, midturn=True
+            )
+        if means["turns_left"]:
+            ranges["turns_left"] = likely_turns(self._room_left, growth)
+        return ranges
 
     @cached_property
     def costs(self) -> Costs | None:
@@ -85,13 +90,14 @@ class Calculation:
         formula, base = self.formula, self.scenario.base.tokens
         if not derived.is_priced(self.scenario) or base >= stalls_at(self.scenario) or self.is_over_window:
             return None
-        start, room = (
-            (base + formula.refill, formula.cycle_room)
-            if formula.cadence.cycle_turns
-            else (base, max(0, formula.limit - base))
-        )
+        if self.used is not None:
+            return costs(formula, [self.used])
+        if formula.cadence.cycle_turns:
+            start, room = base + formula.refill, formula.cycle_room
+        else:
+            start, room = base, max(0, formula.limit - base)
         cycle = [start + room * (point + 0.5) / POINTS_IN_A_CYCLE for point in range(POINTS_IN_A_CYCLE)]
-        return costs(formula, cycle if self.used is None else [self.used])
+        return costs(formula, cycle)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -113,7 +119,8 @@ class Calculation:
             return self.scenario
         nothing = {"files": 0, "skills": 0, "prompts": 0, "other": 0}
         bare = load(self.scenario, {"policy.session_memory": "off", "policy.restore": nothing})
-        if (least := replace(self.formula.of(bare), given_residual=None).residual) <= wanted:
+        least = expected_residual(bare, self.formula.growth)
+        if least <= wanted:
             return load(bare, {"policy.restore.other": round(wanted - least)})
         summary = {
             "tokens": wanted,
@@ -125,13 +132,20 @@ class Calculation:
         beyond_a_response = max(0, round(wanted) - bare.max_output)
         return load(bare, {"policy.summary": summary, "policy.restore.other": beyond_a_response})
 
+    def _costs_as_json(self) -> dict[str, Any] | None:
+        if not self.costs:
+            return None
+        billing = derived.billing(self.scenario)
+        model = None if billing.has_own_rates else self.scenario.model
+        return {"model": model, "assumed_as": billing.assumed, **self.costs._asdict()}
+
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
         scenario, harness, billing = self.scenario, self.setup.harness, derived.billing(self.scenario)
         return {
             "window": scenario.window,
             "preset": scenario.policy.preset,
-            "harness_version": harness and ".".join(map(str, harness.version)),
+            "harness_version": dotted(harness.version) if harness else None,
             "model": self.setup.model,
             "thresholds": self.formula.lines._asdict(),
             "compacts_at": compacts_at(scenario),
@@ -145,14 +159,9 @@ class Calculation:
             "residual_source": self.residual_source,
             "rework": self.formula.rework,
             **self.turns,
-            "ranges": {name: found and found._asdict() for name, found in self.ranges.items()},
-            "costs": self.costs
-            and {
-                "model": None if billing.has_own_rates else scenario.model,
-                "assumed_as": billing.assumed,
-                **self.costs._asdict(),
-            },
-            "target": self.target and self.target._asdict(),
+            "ranges": {name: likely._asdict() if likely else None for name, likely in self.ranges.items()},
+            "costs": self._costs_as_json(),
+            "target": self.target._asdict() if self.target else None,
             "settings": {effect.setting: effect.does for effect in self.setup.effects if effect.setting},
             **(self.away.to_dict() if self.away else {}),
             **caveats([billing]),

@@ -51,10 +51,8 @@ def rework_cost(formula: Formula) -> float:
     if not formula.rework:
         return 0.0
     scenario, growth = formula.scenario, formula.growth
-    start, output = (
-        scenario.base.tokens + formula.before_rework,
-        growth.output_a_turn / growth.requests_a_turn,
-    )
+    start = scenario.base.tokens + formula.before_rework
+    output = growth.output_a_turn / growth.requests_a_turn
     contexts = [start + request * growth.usual_request for request in range(MOST_REWORK)]
     spent = [0.0, *accumulate(call_cost(scenario, context, context, output) for context in contexts)]
     return scenario.workload.rework.expect(lambda requests: spent[min(round(requests), MOST_REWORK)])
@@ -64,22 +62,25 @@ def costs(formula: Formula, contexts: Sequence[float]) -> Costs:
     """Work out the costs, averaged over the sizes in `contexts`. That of a compaction includes its rework."""
     scenario, growth = formula.scenario, formula.growth
     call = partial(call_cost, scenario)
-    compaction = None
-    if formula.cadence.first_compaction_turns:
-        summary, base, sent = scenario.policy.summary, scenario.base.tokens, summary_input(scenario, growth)
-        # The round that crossed the line is a large one, and has not been sent before.
-        unsent = 0 if summary.keep_rounds or summary.result_cap is not None else 2 * growth.overshoot
-        compaction = summary_cost(scenario, sent, sent - summary.instruction - unsent)
-        after = base + formula.refill
-        compaction += call(after, base - derived.rewritten_base(scenario)) - call(after, after)
-        compaction += rework_cost(formula)
-
     requests, shared = growth.requests_a_turn, min(scenario.cache.shared, scenario.base.tokens)
+    output = growth.output_a_turn / requests
     return Costs(
-        fmean(contexts),
-        requests
-        * fmean(call(each, each - growth.per_round, growth.output_a_turn / requests) for each in contexts),
-        compaction,
-        fmean(call(each, shared) for each in contexts),
-        fmean(call(each, each) for each in contexts),
+        context=fmean(contexts),
+        turn_usd=requests * fmean(call(context, context - growth.per_round, output) for context in contexts),
+        compaction_usd=_compaction_cost(formula) if formula.cadence.first_compaction_turns else None,
+        cold_return_usd=fmean(call(context, shared) for context in contexts),
+        warm_return_usd=fmean(call(context, context) for context in contexts),
+    )
+
+
+def _compaction_cost(formula: Formula) -> float:
+    """Return the dollars for the summary, for writing the new history to the cache, and for the rework."""
+    scenario, growth = formula.scenario, formula.growth
+    summary, base, sent = scenario.policy.summary, scenario.base.tokens, summary_input(scenario, growth)
+    # The round that crossed the line is a large one, and has not been sent before.
+    unsent = 0 if summary.keep_rounds or summary.result_cap is not None else 2 * growth.overshoot
+    after, unchanged = base + formula.refill, base - derived.rewritten_base(scenario)
+    rewriting = call_cost(scenario, after, unchanged) - call_cost(scenario, after, after)
+    return (
+        summary_cost(scenario, sent, sent - summary.instruction - unsent) + rewriting + rework_cost(formula)
     )

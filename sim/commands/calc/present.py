@@ -26,7 +26,7 @@ def present_of(corpus: Corpus) -> Present:
     """Return the state of the session that made the latest request, with the model and cache that it used last."""
     if not corpus.sessions:
         raise InputError("--log: this holds only subagents; give the log of the session that started them")
-    session = max(corpus.sessions, key=lambda each: each.requests["ended"][-1])
+    session = max(corpus.sessions, key=lambda session: session.requests["ended"][-1])
     observed, rows = Observed([session]), session.requests
     (rebuilt,), last = observed.rebuilt, rows[-1]
     policy = policy_in(corpus, session, int(last["model"]))._replace(ttl=int(last["lifetime"]) or None)
@@ -36,13 +36,13 @@ def present_of(corpus: Corpus) -> Present:
     keys |= {"name": "Your session", "base": base}
     keys["workload"] |= _workload(rebuilt.table)
     history = int(last["context"] + added_after(session)[-1]) - base
-    if any(each.at > last["ended"] for each in session.compactions):
+    if any(compaction.at > last["ended"] for compaction in session.compactions):
         history = observed.residual
     return Present(keys, max(0, history), float(last["began"]))
 
 
 def _workload(table: RequestTable) -> dict[str, Any]:
-    """The keys of a workload whose mean turn has the size and the requests of this table's."""
+    """Return the keys of a workload whose mean turn has the size and the requests of this table's."""
     turns = table.turn_sizes()
     result = table.result.sum() / max(1, table.requests - table.turns)
     mean = max(1.0, float(turns.mean()))

@@ -43,7 +43,10 @@ def likely_turns(room: float, growth: Growth, *, room_variance: float = 0, midtu
             low, high = high, 2 * high
         for _ in range(30):
             middle = (low + high) / 2
-            low, high = (middle, high) if filled_within(middle) < share else (low, middle)
+            if filled_within(middle) < share:
+                low = middle
+            else:
+                high = middle
         return round(high, 3)
 
     return Range(quantile(TAIL), quantile(1 - TAIL))

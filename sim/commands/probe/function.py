@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.capacity.evidence import Env, Files, evidence_of
-from sim.commands.probe import measuring as probing
+from sim.commands.probe import measuring
 from sim.commands.probe import page as pages
 from sim.errors import InputError, suggest, warn
 from sim.files import PathLike, write_text
@@ -27,8 +27,8 @@ class ProbeResult(Result):
     Its table has a row for each of those two lines.
     """
 
-    def __init__(self, found: probing.Probe) -> None:
-        self._analysis = found
+    def __init__(self, measured: measuring.Probe) -> None:
+        self._analysis = measured
 
     @property
     def scenario(self) -> Scenario:
@@ -43,10 +43,10 @@ class ProbeResult(Result):
         return self._analysis.to_dict() | {"note": pages.GATEWAY}
 
     def _columns(self) -> Columns:
-        found = self._analysis.to_dict()
+        document = self._analysis.to_dict()
         return columns_of(
-            {"line": line, "measured": found["measured"][line], "predicted": found["predicted"][line]}
-            for line in probing.LINES
+            {"line": line, "measured": document["measured"][line], "predicted": document["predicted"][line]}
+            for line in measuring.LINES
         )
 
     def _page(self) -> Page:
@@ -65,14 +65,29 @@ def probe(
 ) -> ProbeResult:
     """Run an installed harness against a scripted server on loopback, to see where it compacts and blocks.
 
-    `harness` is a preset's name, and `command` the program if it is not the one on PATH. It is stopped if one of
-    its few sessions takes more than `timeout` seconds. `overrides` change only our prediction and the scenario.
+    Args:
+        harness: "claude-code", "codex", "gemini-cli", "opencode" or "pi".
+        overrides: Changes to scenario keys. They move only our prediction and the scenario that is saved.
+        command: The program, if it is not the one on PATH.
+        model: The model that it is to ask for.
+        settings: Its settings file, or several, of which later ones win. Only keys that bear on the context are used.
+        env: Its variables, as a mapping or as `NAME=VALUE` texts.
+        timeout: The seconds after which one of its few sessions is stopped.
+
+    With Codex installed, `sim.probe("codex").to_dict()["measured"]` gives its two lines. A program that is not
+    there is an error, and no other is tried:
+
+    >>> import sim
+    >>> sim.probe("codex", command="no-such-folder/codex")  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    sim.errors.InputError: ...
     """
     rules = harness_of(harness.strip().lower())
     if rules is None:
         raise InputError(f"{harness[:80]}: is no harness that can be probed; {suggest(harness, harnesses())}")
     evidence = evidence_of(settings, env)
-    if type(owner := owner_of(evidence.files, (), rules.preset, ())) is not type(rules):
+    owner = owner_of(evidence.files, (), rules.preset, ())
+    if type(owner) is not type(rules):
         raise InputError(f"{evidence.files[0].path}: is a file of {owner.title}, not of {rules.title}")
     for name in evidence.variables.keys() - rules.facts["variables"]:
         warn(f"--env {name[:80]} is not passed on, as it is not known to bear on the context")
@@ -80,13 +95,14 @@ def probe(
         raise InputError("probe needs Linux or macOS; on Windows, run it in WSL")
     flags = listed(overrides)
     seconds = units.argument("--timeout", units.positive(units.seconds), timeout)
-    return ProbeResult(probing.probe(rules, _program(rules, command), evidence, model, flags, seconds))
+    return ProbeResult(measuring.probe(rules, _program(rules, command), evidence, model, flags, seconds))
 
 
 def _program(harness: Harness, command: PathLike | None) -> Path:
+    """Return the program that `command` names, or else the harness's own on PATH."""
     driver = harness.driver()
-    if found := shutil.which(os.path.expanduser(command or driver.program)):  # noqa: PTH111 - it never raises
-        return Path(found).absolute()
+    if path := shutil.which(os.path.expanduser(command or driver.program)):  # noqa: PTH111 - it never raises
+        return Path(path).absolute()
     if command:
         raise InputError(f"--command {command}: there is no such program, or it is not executable")
     raise InputError(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sim.capacity.setup import Evidence, Setup, real_setup
+from sim.harnesses.facts import dotted
 from sim.harnesses.harness import Harness
 from sim.harnesses.probing.ladder import Ladder, Line
 from sim.harnesses.probing.session import Installed
@@ -42,12 +43,17 @@ class Probe:
     @property
     def version(self) -> str:
         """The version that the program gave."""
-        return ".".join(map(str, self.harness.version))
+        return dotted(self.harness.version)
 
     @property
     def predicted(self) -> dict[str, int | None]:
         """The sizes at which our rules say that this version compacts and blocks."""
         return predicted_lines(self.setup.scenario)
+
+    @property
+    def measured_tokens(self) -> dict[str, int | None]:
+        """Each measured line as one round figure."""
+        return {name: line.tokens if line else None for name, line in self.measured.items()}
 
     @property
     def differing(self) -> list[str]:
@@ -56,13 +62,15 @@ class Probe:
 
     def as_scenario(self) -> Scenario:
         """Return the set-up, with its lines moved to where they were measured."""
-        keys: dict[str, Any] = {"name": f"{self.harness.title} {self.version}", "model": self.model}
-        scenario = load(
-            self.setup.scenario, keys | {"max_output": self.max_output or self.setup.scenario.max_output}
-        )
+        keys = {
+            "name": f"{self.harness.title} {self.version}",
+            "model": self.model,
+            "max_output": self.max_output or self.setup.scenario.max_output,
+        }
+        scenario = load(self.setup.scenario, keys)
         if not self.differing and predicted_lines(scenario) == self.predicted:
             return scenario
-        trigger, blocking = (line and line.tokens for line in map(self.measured.get, LINES))
+        trigger, blocking = self.measured_tokens["auto_compact"], self.measured_tokens["blocking"]
         reserve, policy = derived.reserve(scenario), scenario.policy
         buffer = policy.blocking_buffer or 0
         window = max(scenario.window, (trigger or 0) + reserve + policy.autocompact_buffer)
@@ -88,8 +96,10 @@ class Probe:
             "harness_version": self.version,
             "model": self.model,
             "max_output": self.max_output,
-            "measured": {name: line and line.tokens for name, line in self.measured.items()},
-            "measured_range": {name: line and list(line) for name, line in self.measured.items()},
+            "measured": self.measured_tokens,
+            "measured_range": {
+                name: [line.low, line.high] if line else None for name, line in self.measured.items()
+            },
             "predicted": self.predicted,
             "agrees": not self.differing,
         }
@@ -97,7 +107,8 @@ class Probe:
 
 def setup_of(harness: Harness, evidence: Evidence, flags: list[Any]) -> Setup:
     """Return the set-up that the calculator makes of some settings, for this version of a harness."""
-    flags = [("policy.preset", harness.presets[0])] * (harness.preset == harness.presets[0]) + flags
+    if harness.preset == harness.presets[0]:
+        flags = [("policy.preset", harness.preset), *flags]
     return real_setup(None, flags, replace(evidence, version=harness.version))
 
 
@@ -108,8 +119,12 @@ def probe(
     settings = newest.read(evidence.files, evidence.variables, model)
     installed = Installed(newest.driver(), program, settings, seconds)
     harness = type(newest)(installed.version())
-    setup = setup_of(harness, evidence, [*flags, *([("model", model)] if model else [])])
+    if model:
+        flags = [*flags, ("model", model)]
+    setup = setup_of(harness, evidence, flags)
     ladder, predicted = Ladder(installed), predicted_lines(setup.scenario)
     trigger = ladder.auto_compact(predicted["auto_compact"])
     measured = {"auto_compact": trigger, "blocking": ladder.blocking(predicted["blocking"], trigger)}
-    return Probe(harness, setup, ladder.last.model, ladder.last.max_output, measured)
+    return Probe(
+        harness, setup, model=ladder.last.model, max_output=ladder.last.max_output, measured=measured
+    )

@@ -12,40 +12,42 @@ GATEWAY = (
 LABELS = {"auto_compact": "It compacts by itself at", "blocking": "It blocks new requests at"}
 
 
-def page(found: Probe) -> Page:
+def page(probe: Probe) -> Page:
     """Return the measured lines beside the predicted ones."""
-    measured = {name: line and line.tokens for name, line in found.measured.items()}
-    rows = [[LABELS[name], *(_size(each[name]) for each in (measured, found.predicted))] for name in LINES]
+    measured = probe.measured_tokens
+    rows = [[LABELS[name], _size(measured[name]), _size(probe.predicted[name])] for name in LINES]
     trigger = measured["auto_compact"]
     does = f"compacts at {trigger:,} tokens" if trigger else "does not compact at any size by itself"
-    verdict = "Our prediction differs: trust the measurement, which --out saves as a scenario."
-    widest = max((line.high - line.low for line in found.measured.values() if line), default=0)
-    precision = (
-        f"The harness adds a little of its own to our count, so each figure is good to {widest:,} tokens. "
-        * (widest > 0)
-    )
+    verdict = "That is as we predict."
+    if probe.differing:
+        verdict = "Our prediction differs: trust the measurement, which --out saves as a scenario."
     return Page(
-        f"{found.harness.title} {found.version} · {found.model} · against a scripted server",
-        f"{found.harness.title} {does}. {verdict if found.differing else 'That is as we predict.'}",
+        f"{probe.harness.title} {probe.version} · {probe.model} · against a scripted server",
+        f"{probe.harness.title} {does}. {verdict}",
         [
             Table(("", "measured", "predicted"), rows),
-            *describe_settings(found.setup),
-            *(
-                f"{name} is not used as written: {why}. {fix}"
-                for name, why, fix in found.setup.settings.ignored
-            ),
-            precision + GATEWAY,
+            *describe_settings(probe.setup),
+            *(f"{setting.message} {setting.fix}" for setting in probe.setup.settings.ignored),
+            _caveats(probe),
         ],
     )
+
+
+def _caveats(probe: Probe) -> str:
+    """Say how precise the figures are, and where they may not hold."""
+    widest = max((line.high - line.low for line in probe.measured.values() if line), default=0)
+    if widest <= 0:
+        return GATEWAY
+    return f"The harness adds a little of its own to our count, so each figure is good to {widest:,} tokens. {GATEWAY}"
 
 
 def _size(tokens: int | None) -> str:
     return "never" if tokens is None else f"{tokens:,}"
 
 
-def scenario(found: Probe) -> str:
+def scenario(probe: Probe) -> str:
     """Return the YAML of the set-up as it was measured."""
     return changes_text(
-        [f"The lines of {found.harness.title} {found.version}, as `sim probe` measured them."],
-        found.as_scenario(),
+        [f"The lines of {probe.harness.title} {probe.version}, as `sim probe` measured them."],
+        probe.as_scenario(),
     )

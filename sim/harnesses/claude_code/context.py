@@ -62,6 +62,7 @@ class Pasted(NamedTuple):
 
 
 def _plain(text: str) -> list[str]:
+    """Return the lines of a text in lower case, with no colours, emphasis or runs of spaces."""
     lines = text.lower().splitlines()
     return [" ".join(_COLOUR.sub("", line).replace("*", "").split())[:LONGEST_LINE] for line in lines]
 
@@ -74,15 +75,7 @@ def looks_pasted(text: str) -> bool:
 def read_context(text: str, name: str) -> Pasted:
     """Read a paste. `name` says where it came from, for the messages."""
     lines = [(f"{name}:{number}", line) for number, line in enumerate(_plain(text), 1)]
-    headers = [(index, found) for index, (_, line) in enumerate(lines) if (found := _HEADER.search(line))]
-    if not headers:
-        raise InputError(
-            f"{name}: no total such as '64k/200k tokens' or 'Tokens: 64k / 200k'; paste all that /context prints"
-        )
-    if len(headers) > 1:
-        raise InputError(f"{lines[headers[1][0]][0]}: a second output of /context begins here; keep one")
-    ((start, header),) = headers
-    total, window = (_size(lines[start][0], "the total", size) for size in header.groups())
+    start, total, window = _header(lines, name)
     rows = _rows(lines[start + 1 :])
     free, buffer, messages = rows.pop("free", None), rows.pop("buffer", None), rows.pop("messages", 0)
     parts = {part: size for part, size in rows.items() if not part.startswith("deferred")}
@@ -93,9 +86,9 @@ def read_context(text: str, name: str) -> Pasted:
     base, whole = sum(parts.values()), " ".join(line for _, line in lines[start + 1 :])
     shows_no_room = re.search(r"(?<![a-z-])compact buffer", whole) and (buffer or 0) <= BLOCKING_BUFFER
     return Pasted(
-        _model(lines[: start + 1]),
-        window,
-        parts,
+        model=_model(lines[: start + 1]),
+        window=window,
+        parts=parts,
         deferred_mcp_tools=rows.get("deferred mcp_tools", 0),
         messages=_checked(base + messages, total, window, free, buffer or 0, name, least=base) - base,
         buffer=buffer,
@@ -105,23 +98,43 @@ def read_context(text: str, name: str) -> Pasted:
     )
 
 
+def _header(lines: list[tuple[str, str]], name: str) -> tuple[int, int, int]:
+    """Return the index of the line that has the total, the total, and the window."""
+    headers: list[tuple[int, str, re.Match[str]]] = []
+    for index, (place, line) in enumerate(lines):
+        if match := _HEADER.search(line):
+            if headers:
+                raise InputError(f"{place}: a second output of /context begins here; keep one")
+            headers.append((index, place, match))
+    if not headers:
+        raise InputError(
+            f"{name}: no total such as '64k/200k tokens' or 'Tokens: 64k / 200k'; paste all that /context prints"
+        )
+    index, place, match = headers[0]
+    total, window = (_size(place, "the total", size) for size in match.groups())
+    return index, total, window
+
+
 def _model(lines: list[tuple[str, str]]) -> str | None:
+    """Return the model that one of the last few lines names."""
     for _, line in reversed(lines[-4:]):
-        if found := _MODEL.search(line) or _LONE_NAME.fullmatch(line):
-            return without_account("-".join(next(filter(None, found.groups())).strip(" `").split()))
+        if match := _MODEL.search(line) or _LONE_NAME.fullmatch(line):
+            written = next(group for group in match.groups() if group)
+            return without_account("-".join(written.strip(" `").split()))
     return None
 
 
 def _rows(lines: list[tuple[str, str]]) -> dict[str, int]:
+    """Return the tokens in each kind of row."""
     rows: dict[str, int] = {}
     for place, line in lines:
-        found = _ROW.fullmatch(line)
-        if found is None:
+        row = _ROW.fullmatch(line)
+        if row is None:
             continue
-        label, deferred, value = found["label"], found["deferred"], found["value"]
+        label, deferred, value = row["label"], row["deferred"], row["value"]
         kind = ROWS.get(label)
         # Lists of single tools, files and skills follow the totals. They have no percentages.
-        if "%" not in found["share"] and kind != "buffer" and (kind is None or "free" in rows):
+        if "%" not in row["share"] and kind != "buffer" and (kind is None or "free" in rows):
             continue
         if kind is None and not re.fullmatch(rf"[~< ]*{_SIZE}( tokens)?", value):
             continue
@@ -142,8 +155,10 @@ def _checked(used: int, total: int, window: int, free: int | None, buffer: int, 
     """Return the context now, given what the rows add up to and the total that is stated."""
     # The oldest layout counts the buffer in its total. The total is also the server's count, where rows are
     # estimates, so rows that fill the window exactly are believed over it.
-    stated = [total, total - buffer, *([] if free is None else [window - free - buffer])]
-    if min(abs(each - used) for each in stated) <= ROUNDING:
+    stated = [total, total - buffer]
+    if free is not None:
+        stated.append(window - free - buffer)
+    if min(abs(size - used) for size in stated) <= ROUNDING:
         return used
     sums = f"{name}: its rows add up to {tokens(used)}, but its total is {tokens(total)}"
     if used < total:

@@ -23,17 +23,21 @@ SECONDS = {"off": 0, "5m": 300, "1h": 3600}
 
 def levers_set(facts: Facts, settings: Settings) -> Choices:
     """Return the lifetime of the subagents' cache and the size for idle compaction, where the settings give them."""
-    given = [
-        LIFETIMES[name] if name in LIFETIMES and settings.switch(name) else settings.values.get(name)
-        for name in facts["precedence"]["subagent_cache"]
-    ]
+    given = [_lifetime_in(settings, name) for name in facts["precedence"]["subagent_cache"]]
     subagent_ttl = next((SECONDS[value] for value in given if value in SECONDS), None)
     if settings.switch("idleCompaction") is False:
         return Choices(subagent_ttl=subagent_ttl, idle_from=NEVER_IDLE)
     idle_from = settings.tokens(IDLE_FROM)
-    return Choices(
-        subagent_ttl=subagent_ttl, idle_from=idle_from and max(idle_from, facts["least_idle_tokens"])
-    )
+    if idle_from:
+        idle_from = max(idle_from, facts["least_idle_tokens"])
+    return Choices(subagent_ttl=subagent_ttl, idle_from=idle_from)
+
+
+def _lifetime_in(settings: Settings, name: str) -> str | None:
+    """Return the lifetime that a switch stands for if it is on, or else the setting's own value."""
+    if name in LIFETIMES and settings.switch(name):
+        return LIFETIMES[name]
+    return settings.values.get(name)
 
 
 def cache(facts: Facts, settings: Settings, model: str) -> Iterator[Effect]:
@@ -48,7 +52,8 @@ def cache(facts: Facts, settings: Settings, model: str) -> Iterator[Effect]:
             settings.ignore(name, why, "Set DISABLE_PROMPT_CACHING=1.")
     for name in facts["precedence"]["cache"]:
         if name in LIFETIMES:
-            given |= {name: LIFETIMES[name]} if settings.switch(name) else {}
+            if settings.switch(name):
+                given[name] = LIFETIMES[name]
         elif settings.values.get(name) in ("5m", "1h"):
             given[name] = settings.values[name]
         else:
@@ -81,7 +86,8 @@ def prices(settings: Settings) -> Iterator[Effect]:
         settings.ignore("fastMode", "CLAUDE_CODE_DISABLE_FAST_MODE turns it off", "Keep one of the two.")
     if settings.switch("fastMode"):
         yield Effect("fastMode", {"prices.fast": True}, "the prices of fast mode, if the model has it")
-    if (name := "modelPricing.multiplier") in settings.values:
+    name = "modelPricing.multiplier"
+    if name in settings.values:
         try:
             times = units.positive(units.number(10))(settings.values[name])
             yield Effect(

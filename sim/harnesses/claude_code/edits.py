@@ -49,10 +49,11 @@ def edits(
 def _windows(
     facts: Facts, choices: Choices, models: Mapping[str, int], document: Mapping[str, Any]
 ) -> Iterator[Edit]:
-    chosen = choices.windows_of(models)
+    """Yield the edits that set the windows, and remove whatever would keep them from acting."""
+    chosen, general = choices.windows_of(models), str(value_at(document, ("env", WINDOW)))
     if choices.window:
         yield Edit((WINDOW_KEY,), max(chosen.values()))
-    elif (general := str(value_at(document, ("env", WINDOW)))).isdecimal():
+    elif general.isdecimal():
         # The variable has to go, so the other models keep their window by the key.
         yield Edit((WINDOW_KEY,), max(int(general), facts["least_window"]))
     for model, _ in choices.windows:
@@ -70,13 +71,17 @@ def _windows(
 
 
 def _may_mean(facts: Facts, name: str, model: str) -> bool:
-    """An alias moves on to each new model of its family, so it stands for a logged one and for its successor."""
+    """Say whether a name in a settings file may stand for a logged model.
+
+    An alias moves on to each new model of its family, so it stands for a logged one and for its successor.
+    """
     alias = name.lower().removesuffix(TAG)
     is_family = alias in facts["aliases"] and alias in model
     return is_family or is_same_model(resolved(facts, Settings(), name.lower()), model)
 
 
 def _lifetimes(facts: Facts, choices: Choices, document: Mapping[str, Any]) -> Iterator[Edit]:
+    """Yield the edits that set the lifetimes of the caches, and remove the variables that are stronger."""
     stronger = {"DISABLE_PROMPT_CACHING", SWITCHES[300]}
     keys = {TTL_KEY: (choices.ttl, TTL), SUBAGENT_TTL_KEY: (choices.subagent_ttl, SUBAGENT_TTL)}
     if not facts["has_ttl_settings"] and choices.ttl:

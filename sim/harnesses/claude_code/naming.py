@@ -11,8 +11,10 @@ def chosen_model(facts: Facts, settings: Settings) -> str:
     """Return the model that the settings choose, with its alias resolved, and with `[1m]` if that is in force."""
     name = settings.choose(*facts["precedence"]["model"])
     default = settings.values.get("ANTHROPIC_DEFAULT_MODEL", "haiku").lower()  # which it passes over
-    written = (settings.model or (name and settings.values[name]) or "").lower()
-    model = resolved(facts, settings, written or (facts["default_model"] if default == "haiku" else default))
+    if default == "haiku":
+        default = facts["default_model"]
+    written = settings.model or settings.values.get(name or "", "")
+    model = resolved(facts, settings, written.lower() or default)
     needs_no_tag = is_known(facts, model) and kind_of(facts, model)["window"] >= LARGE_WINDOW
     return model.removesuffix(TAG) if settings.switch(NO_1M) or needs_no_tag else model
 
@@ -27,8 +29,9 @@ def resolved(facts: Facts, settings: Settings, name: str) -> str:
     model: str = settings.values.get(
         f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL", facts["aliases"][alias]
     ).lower()
-    tagged = name.endswith(TAG) or model.endswith(TAG) or alias in facts["aliases_with_1m"]
-    return model.removesuffix(TAG) + TAG * tagged
+    if name.endswith(TAG) or alias in facts["aliases_with_1m"]:
+        return model.removesuffix(TAG) + TAG
+    return model
 
 
 def kind_of(facts: Facts, model: str) -> Facts:
@@ -42,18 +45,19 @@ def is_known(facts: Facts, model: str) -> bool:
     return kind_of(facts, model) is not facts["models"]["unknown"]
 
 
-def is_same_model(one: str, other: str) -> bool:
+def is_same_model(first: str, second: str) -> bool:
     """Say whether two names differ only in a provider's prefix, a date or `[1m]`.
 
     >>> is_same_model("us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4.5[1m]")
     True
     """
-    return _core(one) == _core(other)
+    return _core(first) == _core(second)
 
 
 def _core(model: str) -> str:
-    found = re.search(r"(opus|sonnet|haiku|fable|mythos)(-\d{1,2}\b)+", _dashed(model))
-    return found[0] if found else model.removesuffix(TAG)
+    """Return the family and the version in a model's name."""
+    match = re.search(r"(opus|sonnet|haiku|fable|mythos)(-\d{1,2}\b)+", _dashed(model))
+    return match[0] if match else model.removesuffix(TAG)
 
 
 def _dashed(model: str) -> str:

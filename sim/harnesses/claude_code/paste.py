@@ -52,20 +52,24 @@ def keys_of_paste(
     if scenario.server.window and (pasted.is_foreign or scenario.server.window < own):
         keys["server.window"] = own
     if pasted.waits:
+        if _sets_window(settings):
+            return keys, []
         said = "The paste keeps no room for a buffer, so it compacts only when the server refuses."
-        return (keys, []) if _sets_window(settings) else (keys | {"policy.reactive_only": True}, [said])
+        return keys | {"policy.reactive_only": True}, [said]
     if pasted.is_off:
         return keys | windows.AUTO_COMPACT_OFF, ["The paste shows that auto-compact is off."]
     if pasted.buffer is None:
         return keys, ["The paste has no buffer row, so the preset's buffer is used."]
     is_explained = windows.share_in(settings) is not None or (own == pasted.window and _sets_window(settings))
     of_buffer = _keys_of_buffer(pasted.buffer, load(scenario, keys), settings)
-    if is_explained and "policy.autocompact_buffer" in of_buffer and len(of_buffer) == 1:
+    if is_explained and list(of_buffer) == ["policy.autocompact_buffer"]:
         return keys, [
             f"The paste's {tokens(pasted.buffer)} buffer is taken as the work of the settings given."
         ]
-    foreign = "The paste is not Claude Code's, so only its window, base and buffer are sure to hold."
-    return keys | of_buffer, [foreign] * pasted.is_foreign
+    keys |= of_buffer
+    if pasted.is_foreign:
+        return keys, ["The paste is not Claude Code's, so only its window, base and buffer are sure to hold."]
+    return keys, []
 
 
 def _sets_window(settings: Settings) -> bool:
@@ -80,15 +84,13 @@ def _own_window(shown: int, model: str) -> int:
     if model.endswith(TAG) or ("claude" in model and shown > USUAL_WINDOW):
         return max(shown, LARGE_WINDOW)
     # Another model may have any window, and a plan or a provider may hold a Claude to 200K.
-    return (
-        naming.kind_of(Rules().facts, model)["window"]
-        if "claude" in model and shown < USUAL_WINDOW
-        else shown
-    )
+    if "claude" in model and shown < USUAL_WINDOW:
+        return int(naming.kind_of(Rules().facts, model)["window"])
+    return shown
 
 
 def _keys_of_buffer(buffer: int, scenario: Scenario, settings: Settings) -> dict[str, Any]:
-    """`/context` shows the output reserve and the auto-compact buffer as one figure."""
+    """Return the keys that explain a paste's buffer, which is the output reserve and the buffer in one figure."""
     policy, reserve = scenario.policy, derived.reserve(scenario)
     if buffer == reserve + policy.autocompact_buffer:
         return {}

@@ -46,25 +46,18 @@ class Rules(Harness):
         known, variables, notes = self.facts["variables"], dict(variables), list[Ignored]()
         in_shell = dict(variables)
         for file in files:
-            if not isinstance(block := file.document.get("env") or {}, dict):
-                raise InputError(
-                    f'{file.path}: expected an object such as {{"env": {{"{WINDOW}": "400000"}}}}'
-                )
-            given = {name: str(block[name]).strip() for name in known if block.get(name) is not None}
-            why = f"the env block of {file.path.name} wins over the shell"
-            notes += [
-                Ignored(name, why, "Change it there.")
-                for name in given
-                if in_shell.pop(name, None) not in (None, given[name])
-            ]
-            inside = 'Move it inside "env": {...}.'
-            notes += [
-                Ignored(name, "it is a variable, not a key", inside)
-                for name in known
-                if name in file.document
-            ]
+            block = _env_block(file)
+            for name in known:
+                if block.get(name) is None:
+                    continue
+                variables[name] = str(block[name]).strip()
+                if in_shell.pop(name, None) not in (None, variables[name]):
+                    why = f"the env block of {file.path.name} wins over the shell"
+                    notes.append(Ignored(name, why, "Change it there."))
+            for name in known:
+                if name in file.document:
+                    notes.append(Ignored(name, "it is a variable, not a key", 'Move it inside "env": {...}.'))
             notes += self.misspelt(block, known)
-            variables |= given
         settings = super().read(files, variables, model)
         settings.ignored += notes
         return settings
@@ -83,16 +76,16 @@ class Rules(Harness):
     def effects(self, scenario: Scenario, settings: Settings, model: str | None) -> Iterator[Effect]:
         """Yield what the settings do to the window, the trigger, the MCP tools, the cache and the prices."""
         facts, model = self.facts, model or ""
-        found = [*windows.switches(settings), *windows.model_window(facts, scenario, settings, model)]
+        so_far = [*windows.switches(settings), *windows.model_window(facts, scenario, settings, model)]
         if most := windows.size_in(facts, settings, MAX_OUTPUT):
-            found.append(Effect(MAX_OUTPUT, {"max_output": most}, f"responses of up to {tokens(most)}"))
-        found += windows.compact_window(facts, applied(scenario, found), settings, model)
+            so_far.append(Effect(MAX_OUTPUT, {"max_output": most}, f"responses of up to {tokens(most)}"))
+        so_far += windows.compact_window(facts, applied(scenario, so_far), settings, model)
         if not facts["blocks_below_reserve"]:
-            now = applied(scenario, found)
-            found.append(Effect(UNASKED, {"policy.blocking_window": now.window + derived.reserve(now)}, ""))
-        yield from found
-        yield from windows.percent(applied(scenario, found), settings)
-        yield from costs.tools(applied(scenario, found), settings)
+            now = applied(scenario, so_far)
+            so_far.append(Effect(UNASKED, {"policy.blocking_window": now.window + derived.reserve(now)}, ""))
+        yield from so_far
+        yield from windows.percent(applied(scenario, so_far), settings)
+        yield from costs.tools(applied(scenario, so_far), settings)
         yield from costs.cache(facts, settings, model)
         yield from costs.prices(settings)
 
@@ -116,12 +109,13 @@ class Rules(Harness):
         default = min(kind["window"], kind.get("compacts_from", LARGE_WINDOW))
         if default > USUAL_WINDOW and peak < default and naming.is_known(self.facts, model):
             return Windows(default, kind["window"] if default < kind["window"] else None)
-        can_be_large, is_held = largest_window(model) > USUAL_WINDOW, compacted_at and peak <= USUAL_BLOCKING
         today = Rules()
         is_always_large = (
             naming.is_known(today.facts, model) and today.keys_of_model(model)["window"] > USUAL_WINDOW
         )
-        if peak > USUAL_WINDOW or (can_be_large and not is_held and (peak > USUAL_LINE or is_always_large)):
+        was_held = compacted_at > 0 and peak <= USUAL_BLOCKING
+        may_be_large = largest_window(model) > USUAL_WINDOW and not was_held
+        if peak > USUAL_WINDOW or (may_be_large and (peak > USUAL_LINE or is_always_large)):
             return Windows(LARGE_WINDOW)
         return Windows(USUAL_WINDOW, auto_compact=peak <= USUAL_BLOCKING)
 
@@ -163,9 +157,22 @@ class Rules(Harness):
         if not model and window >= LARGE_WINDOW > now:
             return f"Put {TAG} after the model's name", LARGE_WINDOW
         if not naming.is_known(self.facts, model) and not model.endswith(TAG):
-            also = f" (with a Claude model's name, {WINDOW})" * (not model and least <= window < now)
-            return f"Set {MAX_CONTEXT}={window}{also}", window
+            advice = f"Set {MAX_CONTEXT}={window}"
+            if not model and least <= window < now:
+                advice += f" (with a Claude model's name, {WINDOW})"
+            return advice, window
         if window >= least:
-            tag = f", and put {TAG} after the model's name" * (window > now)
-            return f"Set {WINDOW}={min(window, LARGE_WINDOW)}{tag}", min(window, LARGE_WINDOW)
+            held = min(window, LARGE_WINDOW)
+            advice = f"Set {WINDOW}={held}"
+            if window > now:
+                advice += f", and put {TAG} after the model's name"
+            return advice, held
         return f"Call the model by a name of its own, with no {TAG}, and set {MAX_CONTEXT}={window}", window
+
+
+def _env_block(file: SettingsFile) -> dict[str, Any]:
+    """Return the variables that a settings file sets."""
+    block = file.document.get("env") or {}
+    if not isinstance(block, dict):
+        raise InputError(f'{file.path}: expected an object such as {{"env": {{"{WINDOW}": "400000"}}}}')
+    return block

@@ -66,8 +66,9 @@ def compact_window(facts: Facts, scenario: Scenario, settings: Settings, model: 
     """Yield what decides the window that the auto-compact line is drawn from, or that there is no such line."""
     if not scenario.policy.auto_compact:
         return
-    if found := _set_window(facts, settings, model):
-        name, window = found[0], _held(facts, scenario, settings, *found)
+    if setting := _set_window(facts, settings, model):
+        name, wanted = setting
+        window = _held(facts, scenario, settings, name, wanted)
         yield Effect(
             name, _drawn_from(facts, scenario, window), f"it compacts as if the window were {tokens(window)}"
         )
@@ -78,6 +79,7 @@ def compact_window(facts: Facts, scenario: Scenario, settings: Settings, model: 
 
 
 def _default_window(facts: Facts, scenario: Scenario, model: str, *, has_percent: bool) -> Iterator[Effect]:
+    """Yield what the client does with a model when no setting gives it a window."""
     kind, lines = kind_of(facts, model), derived.lines(scenario)
     for_the_base = 2 * scenario.base.tokens - UNDER_TWICE_THE_BASE + scenario.window - lines.auto_compact
     # Measured: a percentage is taken of the model's whole window, so it can make compaction later.
@@ -101,6 +103,7 @@ def _default_window(facts: Facts, scenario: Scenario, model: str, *, has_percent
 
 
 def _drawn_from(facts: Facts, scenario: Scenario, window: int) -> dict[str, Any]:
+    """Return the keys by which the auto-compact line is drawn from a smaller window than the model's."""
     if window >= scenario.window:
         return {}
     blocking = scenario.window if facts["blocks_at_model_window"] else "off"
@@ -129,9 +132,8 @@ def _set_window(facts: Facts, settings: Settings, model: str) -> tuple[str, int]
         }
         for name, value in {**own, WINDOW_KEY: file.get(WINDOW_KEY)}.items():
             if value == "auto":
-                wanted |= (
-                    {} if name == WINDOW_KEY else {name: 0}
-                )  # the general key leaves it to the files below
+                if name != WINDOW_KEY:  # the general key leaves it to the files below
+                    wanted[name] = 0
             elif isinstance(value, int | float) and value >= facts["least_window"] and value % 1 == 0:
                 wanted.setdefault(name, int(value))
             elif value is not None and name not in wanted:
@@ -144,14 +146,16 @@ def _set_window(facts: Facts, settings: Settings, model: str) -> tuple[str, int]
 
 
 def _held(facts: Facts, scenario: Scenario, settings: Settings, name: str, wanted: int) -> int:
+    """Return the window that a setting gives, within its floor and the model's window, and note any difference."""
     window: int = min(max(wanted, facts["least_window"]), LARGE_WINDOW, scenario.window)
     if wanted > window:
         why = f"{tokens(wanted)} is held to {tokens(window)}, the most that this model is taken to have"
-        fix = (
-            f"If the model has 1M, put {TAG} after its name." if window < LARGE_WINDOW else f"Write {window}."
-        )
         if settings.switch(NO_1M) and window == USUAL_WINDOW:
             fix = f"If the model has 1M, remove {NO_1M}."
+        elif window < LARGE_WINDOW:
+            fix = f"If the model has 1M, put {TAG} after its name."
+        else:
+            fix = f"Write {window}."
         settings.note(name, why, fix)
     elif wanted < window:
         why = f"{tokens(wanted)} is under its floor, so {tokens(window)} is used"
@@ -162,7 +166,8 @@ def _held(facts: Facts, scenario: Scenario, settings: Settings, name: str, wante
 def size_in(facts: Facts, settings: Settings, name: str) -> int | None:
     """Read a variable that holds a size. Older versions stop at the first character that is not a digit."""
     written = settings.values.get(name, "")
-    if not facts["reads_suffixes"] and (digits := re.match(r"[1-9]\d{0,8}(?=\D)", written)):
+    digits = re.match(r"[1-9]\d{0,8}(?=\D)", written)
+    if digits and not facts["reads_suffixes"]:
         settings.note(
             name, f"this version reads only the leading digits of {written[:40]!r}", "Write plain digits."
         )

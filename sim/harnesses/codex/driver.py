@@ -33,7 +33,9 @@ class CodexDriver(Driver):
     unseen_tokens = 60
 
     def converse(self, sandbox: Sandbox, url: str, settings: Settings, prompts: Iterable[str]) -> None:
-        keys = settings.keys | ({"model": settings.model} if settings.model else {})
+        keys = settings.keys
+        if settings.model:
+            keys["model"] = settings.model
         keys.pop("model_catalog_json", None)  # it names a file outside the sandbox
         # Codex leaves the summary to the server of any provider that has this name.
         name = "OpenAI" if keys.get("model_provider", "openai") == "openai" else "Other"

@@ -28,8 +28,10 @@ class Rules(Harness):
         return self._as_written(settings).lower()
 
     def _as_written(self, settings: Settings) -> str:
-        profile = self.facts["reads_profile"] and settings.values.get("profile")
-        named = settings.values.get(f"profiles.{profile}.model") or settings.values.get("model")
+        """Return the model in use, in the case in which it was written."""
+        named = settings.values.get("model")
+        if self.facts["reads_profile"] and "profile" in settings.values:
+            named = settings.values.get(f"profiles.{settings.values['profile']}.model", named)
         return str(settings.model or named or self.facts["default_model"])
 
     def keys_of_model(self, model: str) -> dict[str, Any]:
@@ -60,7 +62,8 @@ class Rules(Harness):
         """Yield what the settings do to the window, the trigger, tool results and the prompts that are kept."""
         window, written = scenario.window, self._as_written(settings)
         listed = matching(self.facts["models"], model or "")
-        if written.lower() == model and listed != (unlisted := matching(self.facts["models"], written)):
+        unlisted = matching(self.facts["models"], written)
+        if written.lower() == model and listed != unlisted:
             listed, window = unlisted, unlisted["window"]
             settings.note("model", "Codex finds it in its list only in lower case", f"Write {model}.")
             keys = {"window": window, "policy.result_cap": listed["result_cap"]}
@@ -78,6 +81,9 @@ class Rules(Harness):
             kept = self.facts["prompts_off_openai"]
             does = f"has the model write the summary, and keeps {kept:,} of prompts"
             yield Effect("model_provider", {"policy.restore.prompts": kept}, does)
+        self._note_what_is_left_out(settings)
+
+    def _note_what_is_left_out(self, settings: Settings) -> None:
         if not self.facts["reads_profile"]:
             fix = "Move the profile's keys to NAME.config.toml, and give that file after this one."
             settings.ignore("profile", "this version of Codex refuses to start with it", fix)
@@ -87,6 +93,7 @@ class Rules(Harness):
         settings.ignore(CATALOG, why, f"Give that window as {WINDOW}.")
 
     def _limit(self, settings: Settings, window: int, scenario: Scenario) -> Iterator[Effect]:
+        """Yield what the limit on tokens, and its scope, do to the trigger."""
         usual, usable = (window * self.facts[key] // 100 for key in ("compacts_at_percent", "usable_percent"))
         limit = settings.tokens(LIMIT)
         if settings.values.get(SCOPE, "total") not in ("total", "body_after_prefix"):

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from subprocess import Popen
 from typing import Any
 
 from sim.harnesses.facts import merged
+from sim.harnesses.probing.acp import ask
 from sim.harnesses.probing.calls import OTHER, REQUEST, SUMMARY, ToolCall
 from sim.harnesses.probing.driver import Driver
 from sim.harnesses.probing.sandbox import MADE_UP_KEY, Sandbox
@@ -40,11 +40,13 @@ class GeminiDriver(Driver):
         ours["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = str(sandbox.home / "none.json")
         model = [f"--model={settings.model}"] if settings.model else []
         with sandbox.started(["--acp", *model], settings.variables | ours) as process:
-            _ask(process, "initialize", protocolVersion=1)
-            session = _ask(process, "session/new", cwd=str(sandbox.work), mcpServers=[])
-            for prompt in prompts if session else ():
+            ask(process, "initialize", protocolVersion=1)
+            session = ask(process, "session/new", cwd=str(sandbox.work), mcpServers=[])
+            if not session:
+                return
+            for prompt in prompts:
                 text = [{"type": "text", "text": prompt}]
-                _ask(process, "session/prompt", sessionId=session["sessionId"], prompt=text)
+                ask(process, "session/prompt", sessionId=session["sessionId"], prompt=text)
 
     def kind_of(self, path: str, body: dict[str, Any]) -> str:
         """Tell a summary call by its system instruction, and the agent's own requests by their tools."""
@@ -54,15 +56,6 @@ class GeminiDriver(Driver):
 
     def read_call(self, file: Path, body: dict[str, Any]) -> ToolCall:
         return ToolCall("read_file", {"file_path": str(file)})
-
-
-def _ask(process: Popen[str], method: str, **params: Any) -> dict[str, Any]:
-    """Call a method and return its result, which is empty if it failed."""
-    assert process.stdin and process.stdout
-    call = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-    print(json.dumps(call), file=process.stdin, flush=True)
-    answers = (json.loads(line) for line in process.stdout if f'"id":"{method}"' in line)
-    return next((answer.get("result", {}) for answer in answers), {})
 
 
 DRIVER = GeminiDriver()

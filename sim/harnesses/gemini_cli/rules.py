@@ -55,6 +55,7 @@ class Rules(Harness):
 
 
 def _share(settings: Settings) -> float | None:
+    """Read the compression threshold. None if it was not given, or is no number above 0."""
     try:
         share = float(settings.values.get(THRESHOLD, ""))
     except ValueError:

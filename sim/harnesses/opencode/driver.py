@@ -3,7 +3,6 @@
 import json
 import re
 import secrets
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from sim.errors import InputError
 from sim.harnesses.catalogue import PROBED_BY_DEFAULT
 from sim.harnesses.opencode.rules import Rules
+from sim.harnesses.probing.acp import ask
 from sim.harnesses.probing.calls import REQUEST, SUMMARY, ToolCall
 from sim.harnesses.probing.driver import Driver
 from sim.harnesses.probing.sandbox import MADE_UP_KEY, Sandbox
@@ -64,12 +64,13 @@ class OpencodeDriver(Driver):
             sandbox, "scripted", ours | {"models": {model: {"limit": self._limits[question]}}}, **chosen
         )
         with sandbox.started(["acp", "--pure"], variables) as process:
-            _ask(process, "initialize", protocolVersion=1)
-            session = _ask(process, "session/new", cwd=str(sandbox.work), mcpServers=[]).get("sessionId")
-            if session:
-                sandbox.write(f"{self.logs}/{Path(session).name}.json", "")
-            for prompt in prompts if session else ():
-                _ask(process, "session/prompt", sessionId=session, prompt=[{"type": "text", "text": prompt}])
+            ask(process, "initialize", protocolVersion=1)
+            session = ask(process, "session/new", cwd=str(sandbox.work), mcpServers=[]).get("sessionId")
+            if not session:
+                return
+            sandbox.write(f"{self.logs}/{Path(session).name}.json", "")
+            for prompt in prompts:
+                ask(process, "session/prompt", sessionId=session, prompt=[{"type": "text", "text": prompt}])
 
     def save_logs(self, sandbox: Sandbox, folder: Path) -> None:
         """Export each session that `converse` left an empty file for, as opencode itself keeps a database."""
@@ -85,12 +86,14 @@ class OpencodeDriver(Driver):
 
 
 def _configure(sandbox: Sandbox, provider: str, entry: dict[str, Any], **more: Any) -> None:
+    """Write an `opencode.json` in which this is the only provider."""
     text = json.dumps(BARE | more | {"enabled_providers": [provider], "provider": {provider: entry}})
     # It would replace {file:PATH} with that file's text.
     sandbox.write(".config/opencode/opencode.json", text.replace("{file:", r"\u007bfile:"))
 
 
 def _limit(sandbox: Sandbox, provider: str, model: str, variables: dict[str, str]) -> dict[str, int]:
+    """Ask opencode for a model's limits."""
     listing = sandbox.run(["models", "--verbose", "--pure"], variables)
     entry = re.search(
         rf"^{re.escape(provider)}/{re.escape(model)}\n(.*?^}})", listing, re.MULTILINE | re.DOTALL
@@ -99,16 +102,6 @@ def _limit(sandbox: Sandbox, provider: str, model: str, variables: dict[str, str
         name = f"{provider}/{model}"[:80]
         raise InputError(f"{sandbox.program}: lists no model {name}; {sandbox.last_words}")
     return dict(json.loads(entry[1])["limit"])
-
-
-def _ask(process: subprocess.Popen[str], method: str, **params: Any) -> dict[str, Any]:
-    assert process.stdin and process.stdout
-    request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-    print(json.dumps(request), file=process.stdin, flush=True)
-    answer: dict[str, Any] = next(
-        (json.loads(line) for line in process.stdout if f'"id":"{method}"' in line), {}
-    )
-    return dict(answer.get("result", {}))
 
 
 DRIVER = OpencodeDriver()

@@ -42,8 +42,10 @@ class Rules(CatalogueHarness):
             limit, listed = ("provider", provider, "models", own, "limit"), self.listed(model.lower())
             yield Edit((*limit, "context"), window)
             # Its schema takes no limit without `output`.
-            if not isinstance(output := value_at(document, (*limit, "output")), int):
-                yield Edit((*limit, "output"), output := listed.get("max_output", self.facts["output_cap"]))
+            output = value_at(document, (*limit, "output"))
+            if not isinstance(output, int):
+                output = listed.get("max_output", self.facts["output_cap"])
+                yield Edit((*limit, "output"), output)
             if "input" in listed or value_at(document, (*limit, "input")):
                 # It then goes by this limit, which must give the same line.
                 room = output_reserve(output, self.facts["output_cap"])
@@ -71,24 +73,32 @@ class Rules(CatalogueHarness):
                 yield Effect(name, NEVER_BY_ITSELF, "turns auto-compact off, even after a refusal")
 
     def _trigger(self, scenario: Scenario, settings: Settings, name: str) -> Generator[Effect, None, int]:
+        """Yield what the settings do to a model's limits, and return the trigger that follows from them."""
         provider, _, model = name.partition("/")
         own = f"provider.{provider}.models.{model}"
         listed = self.listed(f"{provider}/{settings.values.get(f'{own}.id', model)}".lower())
         window, output, cap = scenario.window, scenario.max_output, scenario.policy.output_reserve_cap
         # A window from a flag stands for a model of that size, so the catalogue's other limit is not kept.
         most_input = listed.get("input") if listed.get("window") == window else None
-        if context := settings.tokens(key := f"{own}.limit.context", least=0):
-            yield Effect(key, {"window": (window := context)}, f"sets the window to {window:,}")
-        elif context == 0 or (not listed and any(each.startswith(f"{own}.") for each in settings.values)):
+        context = settings.tokens(f"{own}.limit.context", least=0)
+        is_defined = any(setting.startswith(f"{own}.") for setting in settings.values)
+        if context:
+            window = context
+            yield Effect(f"{own}.limit.context", {"window": window}, f"sets the window to {window:,}")
+        elif context == 0 or (is_defined and not listed):
             yield Effect(
                 own, {"policy.auto_compact": False}, "has no limit.context, so it compacts only when refused"
             )
         else:
             yield from self.unlisted(settings, name)
-        if given := settings.tokens(key := f"{own}.limit.output", least=0):
-            yield Effect(key, {"max_output": (output := given)}, f"limits a response to {output:,} tokens")
+        if given := settings.tokens(f"{own}.limit.output", least=0):
+            output = given
+            yield Effect(
+                f"{own}.limit.output", {"max_output": output}, f"limits a response to {output:,} tokens"
+            )
         if given := settings.tokens(OUTPUT_CAP):
-            changes = {"policy.output_reserve_cap": (cap := given), "policy.output_slot": given}
+            cap = given
+            changes = {"policy.output_reserve_cap": cap, "policy.output_slot": cap}
             yield Effect(OUTPUT_CAP, changes, f"limits a response to {given:,} tokens")
         most_input = settings.tokens(f"{own}.limit.input", least=0) or most_input
         if not most_input:
@@ -103,25 +113,30 @@ class Rules(CatalogueHarness):
                 "opencode goes by the limit on input, which is larger",
                 "Set limit.input too.",
             )
-        reserved = settings.tokens("compaction.reserved", least=0)
-        key = UNASKED if reserved is None else "compaction.reserved"
-        reserved = min(self.facts["reserved"], output_reserve(output, cap)) if reserved is None else reserved
-        window = max(window, most_input)
-        does = f"compacts {reserved:,} tokens short of the model's limit on input, {most_input:,}"
-        does = does if key else f"opencode {does}."
-        buffer = window - most_input + reserved
-        changes = {"window": window, "policy.output_reserve_cap": 0, "policy.autocompact_buffer": buffer}
-        yield Effect(key, changes, does)
+        key, reserved = "compaction.reserved", settings.tokens("compaction.reserved", least=0)
+        if reserved is None:
+            key, reserved = UNASKED, min(self.facts["reserved"], output_reserve(output, cap))
+        yield _short_of_input(key, max(window, most_input), most_input, reserved)
         return most_input - reserved
 
     def _tail(self, scenario: Scenario, settings: Settings, trigger: int) -> Iterator[Effect]:
-        tail = self.facts["tail"]
-        kept = settings.tokens(key := "compaction.preserve_recent_tokens", least=0)
+        """Yield how much of the newest history a summary keeps, which by default follows the trigger."""
+        tail, key = self.facts["tail"], "compaction.preserve_recent_tokens"
+        kept = settings.tokens(key, least=0)
         if settings.tokens("compaction.tail_turns", least=0) == 0:
             key, kept = "compaction.tail_turns", 0
-        if kept is None and trigger * tail["share"] < scenario.policy.summary.keep_tokens == tail["most"]:
-            key, kept = UNASKED, max(tail["least"], int(trigger * tail["share"]))
         if kept is not None:
-            yield Effect(
-                key, {"policy.summary.keep_tokens": kept}, f"keeps the newest {kept:,} tokens" if key else ""
-            )
+            yield Effect(key, {"policy.summary.keep_tokens": kept}, f"keeps the newest {kept:,} tokens")
+        elif trigger * tail["share"] < scenario.policy.summary.keep_tokens == tail["most"]:
+            kept = max(tail["least"], int(trigger * tail["share"]))
+            yield Effect(UNASKED, {"policy.summary.keep_tokens": kept}, "")
+
+
+def _short_of_input(setting: str, window: int, most_input: int, reserved: int) -> Effect:
+    """Return the effect that puts the trigger a reserve below the model's limit on input."""
+    does = f"compacts {reserved:,} tokens short of the model's limit on input, {most_input:,}"
+    if setting == UNASKED:
+        does = f"opencode {does}."
+    buffer = window - most_input + reserved
+    changes = {"window": window, "policy.output_reserve_cap": 0, "policy.autocompact_buffer": buffer}
+    return Effect(setting, changes, does)

@@ -52,6 +52,7 @@ class PiDriver(Driver):
             process.communicate()
 
     def _model(self, sandbox: Sandbox, ours: dict[str, str], settings: Settings) -> dict[str, Any]:
+        """Ask pi for its entry for the chosen model, which has the limits."""
         name = Rules().named(settings) or PROBED_BY_DEFAULT
         provider = name.partition("/")[0]
         theirs = settings.keys.get("providers", {}).get(provider, {})
@@ -72,8 +73,8 @@ class PiDriver(Driver):
         """Return the most tokens that pi may keep word for word, as it summarises only what is older."""
         compaction = _compaction(settings)
         places = [compaction, *compaction.get("modelOverrides", {}).values()]
-        sizes = [size for place in places if isinstance(size := place.get("keepRecentTokens"), int)]
-        return max([KEPT_BY_DEFAULT, *sizes])
+        given = [place.get("keepRecentTokens") for place in places]
+        return max([KEPT_BY_DEFAULT, *(size for size in given if isinstance(size, int))])
 
     def kind_of(self, path: str, body: dict[str, Any]) -> str:
         return REQUEST if body.get("tools") else SUMMARY

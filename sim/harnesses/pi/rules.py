@@ -34,7 +34,10 @@ class Rules(CatalogueHarness):
         return f"Set the model's contextWindow to {window} in models.json", window
 
     def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
-        """A reserve counts back from the model's whole window, so on a wrong one it may leave no room at all."""
+        """Return why no edit is sure to give a model another window, or None if one is.
+
+        A reserve counts back from the model's whole window, so on a wrong one it may leave no room at all.
+        """
         whole = self.windows_seen(model.key.lower()).window
         has_reserve = self.names_window(model.key, document) or value_at(document, GENERAL_RESERVE)
         if max(model.windows) > whole or (min(model.windows) < SURELY_SMALLER * whole and not has_reserve):
@@ -66,10 +69,14 @@ class Rules(CatalogueHarness):
         if "defaultProvider" not in settings.values:
             settings.ignore("defaultModel", "pi uses it only with defaultProvider", "Add defaultProvider.")
         for place in ("compaction", f"compaction.modelOverrides.{name}"):
-            if (reserve := settings.tokens(key := f"{place}.reserveTokens", least=0)) is not None:
+            key = f"{place}.reserveTokens"
+            reserve = settings.tokens(key, least=0)
+            if reserve is not None:
                 changes = {"policy.autocompact_buffer": reserve, "policy.least_output": max(1, reserve)}
                 yield Effect(key, changes, f"compacts {reserve:,} tokens short of the window")
-            if (kept := settings.tokens(key := f"{place}.keepRecentTokens", least=0)) is not None:
+            key = f"{place}.keepRecentTokens"
+            kept = settings.tokens(key, least=0)
+            if kept is not None:
                 yield Effect(key, {"policy.summary.keep_tokens": kept}, f"keeps the newest {kept:,} tokens")
         if settings.switch("compaction.enabled") is False:
             changes = {"policy.auto_compact": False, "policy.reactive_compact": False}
@@ -77,6 +84,7 @@ class Rules(CatalogueHarness):
         yield from self._pings(scenario, settings)
 
     def _pings(self, scenario: Scenario, settings: Settings) -> Iterator[Effect]:
+        """Yield whether pi keeps the cache warm between turns."""
         if settings.values.get(WARMING) not in ("off", "streaming", "idle"):
             settings.ignore(WARMING, "it takes only off, streaming or idle", "Write one of those.")
         rule = self.facts["keep_alive"]
@@ -92,6 +100,7 @@ class Rules(CatalogueHarness):
             yield Effect(setting, {"cache.keep_alive": "off"}, "no pings for this model between turns")
 
     def _limits(self, settings: Settings, name: str) -> Iterator[Effect]:
+        """Yield the limits that `models.json` gives a model."""
         provider, _, model = name.partition("/")
         own, override = (f"providers.{provider}.{table}.{model}" for table in ("models", "modelOverrides"))
         if f"{own}.id" in settings.values:
@@ -101,23 +110,26 @@ class Rules(CatalogueHarness):
         elif f"{override}.contextWindow" not in settings.values:
             yield from self.unlisted(settings, name)
         for place in (own, override):
-            if window := settings.tokens(key := f"{place}.contextWindow"):
+            key = f"{place}.contextWindow"
+            if window := settings.tokens(key):
                 yield Effect(key, {"window": window}, f"sets the window to {window:,}")
-            if output := settings.tokens(key := f"{place}.maxTokens"):
+            key = f"{place}.maxTokens"
+            if output := settings.tokens(key):
                 yield Effect(key, {"max_output": output}, f"limits a response to {output:,} tokens")
 
 
 def _with_models_by_id(file: SettingsFile) -> SettingsFile:
-    """A list would be kept whole, and a model's entry can hold a URL and secret headers.
+    """Return a file with each list of models turned into a mapping by id.
 
+    A list would be kept whole, and a model's entry can hold a URL and secret headers.
     Only models.json has `providers`, and it may have comments too.
     """
     providers = file.document.get("providers")
     if not isinstance(providers, dict):
         return file
-    changed: dict[str, Any] = {
-        name: provider | {"models": {str(m.get("id")): m for m in provider["models"] if isinstance(m, dict)}}
-        for name, provider in providers.items()
-        if isinstance(provider, dict) and isinstance(provider.get("models"), list)
-    }
+    changed = {}
+    for name, provider in providers.items():
+        if isinstance(provider, dict) and isinstance(provider.get("models"), list):
+            by_id = {str(model.get("id")): model for model in provider["models"] if isinstance(model, dict)}
+            changed[name] = provider | {"models": by_id}
     return file._replace(document=file.document | {"providers": providers | changed}, not_plain_json=None)

@@ -9,6 +9,11 @@ REQUEST, SUMMARY, OTHER = "request", "summary", "other"
 """The kinds of call: the agent's own, one that asks for a summary, and the rest, such as one for a title."""
 
 
+def filler(tokens: int) -> str:
+    """Return so many tokens of scripted text."""
+    return FILLER * tokens
+
+
 class Call(NamedTuple):
     """One call to the model, as the server received it."""
 
@@ -29,7 +34,6 @@ class Reply(NamedTuple):
     output: int = 0
     reads: str | None = None
     """A file in the working folder for the agent to read, which is the only tool call ever scripted."""
-    is_cut_short: bool = False
     cached: int = 0
     """The part of the context that was read from the cache."""
 
@@ -41,14 +45,14 @@ class Refusal(NamedTuple):
     limit: int
 
 
-class Failure(NamedTuple):
+class Fault(NamedTuple):
     """An error that is not worth retrying, and that has nothing to do with length."""
 
 
-Answer = Reply | Refusal | Failure
+Answer = Reply | Refusal | Fault
 
 
-class Script(Protocol):
+class Responder(Protocol):
     """What decides the scripted server's answers in a session."""
 
     def answer(self, call: Call) -> Answer:

@@ -3,11 +3,12 @@
 A harness trusts the usage that the server reports, so we report ever more until it acts.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sim.errors import InputError
-from sim.harnesses.probing.calls import FILLER, SUMMARY, Answer, Call, Failure, Reply
+from sim.harnesses.probing.calls import SUMMARY, Answer, Call, Fault, Reply, filler
 from sim.harnesses.probing.session import Installed
 
 FIRST_CONTEXT = 1000
@@ -31,7 +32,11 @@ class Line(NamedTuple):
         >>> Line(166_906, 167_110).tokens
         167000
         """
-        return next(size for step in (1000, 100, 10, 1) if (size := -(-self.low // step) * step) <= self.high)
+        for step in (1000, 100, 10):
+            size = step * math.ceil(self.low / step)
+            if size <= self.high:
+                return size
+        return self.low
 
     def includes(self, size: int) -> bool:
         """Say whether a size could be this line, whether the harness acts at it or only past it."""
@@ -56,7 +61,7 @@ class Climb:
         """Report the next size, or end the turn once there is nothing more to learn."""
         if call.kind == SUMMARY:
             self.summary_after = self.summary_after or self.requests
-            return Failure() if self._summaries_fail else Reply(FIRST_CONTEXT, SUMMARY_TEXT)
+            return Fault() if self._summaries_fail else Reply(FIRST_CONTEXT, SUMMARY_TEXT)
         # A harness may ask for less output as its window fills.
         self.model, self.max_output = call.model, self.max_output or call.max_output
         if self._earlier_turns:
@@ -65,8 +70,8 @@ class Climb:
         self.requests += 1
         if self.requests > len(self._sizes) or (self.summary_after and not self._summaries_fail):
             return Reply(FIRST_CONTEXT)
-        text = FILLER * self._history * (self.requests == 1) + "ok"
-        return Reply(self._sizes[self.requests - 1], text, reads=f"{self.requests}.txt")
+        history = self._history if self.requests == 1 else 0
+        return Reply(self._sizes[self.requests - 1], f"{filler(history)}ok", reads=f"{self.requests}.txt")
 
 
 class Ladder:
@@ -85,13 +90,22 @@ class Ladder:
 
     def blocking(self, guess: int | None, auto_compact: Line | None) -> Line | None:
         """Return the size at which it sends nothing more, although a failed summary alone does not stop it."""
-        found = self._find(FIRST_CONTEXT, guess or (auto_compact and auto_compact.high), blocking=True)
-        return None if found and auto_compact and found.low <= auto_compact.high + 1 else found
+        if auto_compact and not guess:
+            guess = auto_compact.high
+        line = self._find(FIRST_CONTEXT, guess, blocking=True)
+        if line and auto_compact and line.low <= auto_compact.high + 1:
+            return None
+        return line
 
     def _find(self, below: int, guess: int | None, *, blocking: bool) -> Line | None:
-        unseen = max(self._installed.driver.unseen_tokens, UNSEEN_WHEN_BLOCKING * blocking)
-        near = [guess - unseen - 1, guess, guess + 1] if guess and guess > below + unseen + 1 else []
-        sizes = [*near, *_rungs(max([below, *near]), LARGEST_CONTEXT, RUNGS // 3 if near else RUNGS)]
+        """Narrow down, a session at a time, the size over `below` at which the harness acts."""
+        unseen = self._installed.driver.unseen_tokens
+        if blocking:
+            unseen = max(unseen, UNSEEN_WHEN_BLOCKING)
+        if guess and guess > below + unseen + 1:
+            sizes = [guess - unseen - 1, guess, guess + 1, *_rungs(guess + 1, LARGEST_CONTEXT, RUNGS // 3)]
+        else:
+            sizes = _rungs(below, LARGEST_CONTEXT, RUNGS)
         while True:
             rung = self._acts_at(sizes, blocking)
             if rung is None:
@@ -101,9 +115,11 @@ class Ladder:
                 return Line(below + 1, above + unseen)
             sizes = _rungs(below, above, RUNGS)
             # What it adds of its own differs a little from one session to the next.
-            sizes += [above + unseen] if unseen else []
+            if unseen:
+                sizes.append(above + unseen)
 
     def _acts_at(self, sizes: Sequence[int], blocking: bool) -> int | None:
+        """Play a session that reports these sizes, and return the index of the one at which the harness acts."""
         earlier_turns = self._installed.driver.earlier_turns
         history = self._installed.driver.least_history(self._installed.settings)
         self.last = climb = Climb(sizes, blocking, earlier_turns, history)
@@ -118,4 +134,5 @@ class Ladder:
 
 
 def _rungs(below: int, top: int, count: int) -> list[int]:
-    return sorted({below + -(-(top - below) * step // count) for step in range(1, count + 1)})
+    """Return up to so many even steps from just over `below` to `top`."""
+    return sorted({below + math.ceil((top - below) * step / count) for step in range(1, count + 1)})

@@ -20,8 +20,8 @@ class Sandbox:
 
     def __init__(self, folder: Path, program: Path, seconds: float) -> None:
         self.home, self.work, self._temporary = (folder / name for name in ("home", "work", "tmp"))
-        for each in (self.home, self.work, self._temporary):
-            each.mkdir()
+        for path in (self.home, self.work, self._temporary):
+            path.mkdir()
         self.program, self._seconds, self._deadline = program, seconds, time.monotonic() + seconds
         self.last_words = ""
         """How the program last ended, and the end of what it wrote to standard error."""
@@ -74,9 +74,9 @@ class Sandbox:
                     _kill(process)
             errors.seek(0)
             said = " ".join(errors.read().split())[-300:]
-            self.last_words = f"it ended with status {process.returncode}" + (
-                f" and said: {said}" if said else ""
-            )
+            self.last_words = f"it ended with status {process.returncode}"
+            if said:
+                self.last_words += f" and said: {said}"
         if time.monotonic() >= self._deadline:
             raise InputError(f"{self.program}: did not finish in {self._seconds:g} seconds, and was stopped")
 

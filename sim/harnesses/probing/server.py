@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from sim.harnesses.probing.calls import FILLER, OTHER, Call, HttpResponse, Reply, Script
+from sim.harnesses.probing.calls import FILLER, OTHER, Call, HttpResponse, Reply, Responder
 from sim.harnesses.probing.driver import Driver
 from sim.harnesses.probing.wires import json_response
 
@@ -18,7 +18,7 @@ NOT_FOUND = json_response(404, {"error": {"type": "not_found_error", "message": 
 
 
 @contextmanager
-def serving(script: Script, driver: Driver, folder: Path) -> Iterator[str]:
+def serving(script: Responder, driver: Driver, folder: Path) -> Iterator[str]:
     """Serve a script on a free port, and yield its URL.
 
     The files that it asks the agent to read are in `folder`.
@@ -32,8 +32,10 @@ def serving(script: Script, driver: Driver, folder: Path) -> Iterator[str]:
         with lock:
             answer = Reply(context=1) if call.kind == OTHER else script.answer(call)
             name = f"{next(numbers):08d}"
-        file = answer.reads if isinstance(answer, Reply) else None
-        return driver.wire.render(call, answer, driver.read_call(folder / file, body) if file else None, name)
+        tool = None
+        if isinstance(answer, Reply) and answer.reads:
+            tool = driver.read_call(folder / answer.reads, body)
+        return driver.wire.render(call, answer, tool, name)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sim.errors import InputError
 from sim.harnesses.facts import Version, version_in
-from sim.harnesses.probing.calls import FILLER, Script
+from sim.harnesses.probing.calls import Responder, filler
 from sim.harnesses.probing.driver import Driver
 from sim.harnesses.probing.sandbox import sandboxed
 from sim.harnesses.probing.server import serving
@@ -28,13 +28,13 @@ class Installed:
     def version(self) -> Version:
         """Ask the program for its version."""
         with sandboxed(self.program, min(self.seconds, SECONDS_A_START)) as sandbox:
-            found = version_in(sandbox.run(["--version"], {}))
-        if not found:
+            version = version_in(sandbox.run(["--version"], {}))
+        if not version:
             raise InputError(f"{self.program}: gave no version for --version; {sandbox.last_words}")
-        return found
+        return version
 
     def play(
-        self, script: Script, prompts: Iterable[str], files: Mapping[str, int], logs: Path | None = None
+        self, script: Responder, prompts: Iterable[str], files: Mapping[str, int], logs: Path | None = None
     ) -> str:
         """Run a session in a new sandbox that holds files of these sizes in tokens. Return how the program ended.
 
@@ -54,4 +54,4 @@ class Installed:
 
 def _lines_of(tokens: int, a_line: int = 250) -> str:
     """Return filler in lines that are short enough for no harness to cut them."""
-    return "\n".join(FILLER * min(a_line, tokens - start) + "." for start in range(0, tokens, a_line))
+    return "\n".join(filler(min(a_line, tokens - start)) + "." for start in range(0, tokens, a_line))

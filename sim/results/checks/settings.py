@@ -28,13 +28,21 @@ class Reading(NamedTuple):
 
 def read_back(harness: Harness, file: SettingsFile, model: str | None) -> Reading:
     """Read a file with the calculator, for a model or else for the one that the file chooses."""
-    flags = {"policy.preset": harness.presets[0]} | ({"model": model} if model else {})
+    flags = {"policy.preset": harness.presets[0]}
+    if model:
+        flags["model"] = model
     setup = real_setup(None, listed(flags), Evidence([file], version=harness.version))
     ttl = None
     if any(effect.setting and "cache.ttl" in effect.keys for effect in setup.effects):
         ttl = int(setup.scenario.cache.ttl or NO_CACHE)
-    others = harness.levers_set(harness.read([file], {}, model))
-    return Reading(setup, compacts_at(setup.scenario), ttl, others.subagent_ttl, others.idle_from)
+    levers = harness.levers_set(harness.read([file], {}, model))
+    return Reading(
+        setup=setup,
+        line=compacts_at(setup.scenario),
+        ttl=ttl,
+        subagent_ttl=levers.subagent_ttl,
+        idle_from=levers.idle_from,
+    )
 
 
 def check_read_back(model: str, advised: Reading, read: Reading) -> Failure | None:
@@ -44,8 +52,8 @@ def check_read_back(model: str, advised: Reading, read: Reading) -> Failure | No
     else:
         is_same_line = abs(advised.line - read.line) <= SAME_LINE
     if not is_same_line:
-        lines = [text.amount(reading.line, "tokens") for reading in (read, advised)]
-        return unwritable(f"it would make {model} compact at {lines[0]}, and not at {lines[1]}")
+        as_read, as_advised = text.amount(read.line, "tokens"), text.amount(advised.line, "tokens")
+        return unwritable(f"it would make {model} compact at {as_read}, and not at {as_advised}")
     levers = {
         "the cache's lifetime": (advised.ttl, read.ttl),
         "the lifetime of the subagents' cache": (advised.subagent_ttl, read.subagent_ttl),

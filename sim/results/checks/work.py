@@ -34,12 +34,15 @@ STALLS = {
     "subagent_stalls": Shortfall("subagent_stall_rate", "subagents stall", "{} of subagents stall"),
 }
 LIMITS = {
-    check: Shortfall(f"{check}_rate", label, f"{label} in {{}} of periods")
-    for check, label in (
-        ("never_fits", "some calls never fit"),
-        ("queue_grows", "the queue only grows"),
-        ("spend_cap", "the spend cap is reached"),
-    )
+    "never_fits": Shortfall(
+        "never_fits_rate", "some calls never fit", "some calls never fit in {} of periods"
+    ),
+    "queue_grows": Shortfall(
+        "queue_grows_rate", "the queue only grows", "the queue only grows in {} of periods"
+    ),
+    "spend_cap": Shortfall(
+        "spend_cap_rate", "the spend cap is reached", "the spend cap is reached in {} of periods"
+    ),
 }
 SHORTFALLS = LIMITS | STALLS
 """By the name of their check."""
@@ -92,10 +95,10 @@ def check_stalls(metrics: Estimates, allowed: Container[str] = ()) -> list[Failu
         if check in allowed or share(metrics, check) <= RARE:
             continue
         withholds = share(metrics, check) > COMMON
-        doubt = " (more --runs may show fewer)" if may_be_chance(metrics, check) and not withholds else ""
-        failures.append(
-            Failure(check, f"{_clause(metrics, check)}{doubt}, and leave their work undone.", withholds)
-        )
+        cause = _clause(metrics, check)
+        if may_be_chance(metrics, check) and not withholds:
+            cause += " (more --runs may show fewer)"
+        failures.append(Failure(check, f"{cause}, and leave their work undone.", withholds))
     return failures
 
 
@@ -159,16 +162,22 @@ def left_out(settings: Iterable[tuple[str, Sequence[Failure]]], *, withholds: bo
         for failure in failures:
             by_check.setdefault(failure.check, []).append((name, failure.cause))
     summed = []
-    for check, ((name, cause), *others) in by_check.items():
-        which = (
-            f"That leaves out {len(others) + 1:,} settings, such as {name}"
-            if others
-            else f"{name} is left out"
-        )
-        summed.append(Failure(check, f"{which}: {cause[0].lower()}{cause[1:]}", withholds))
+    for check, failed in by_check.items():
+        name, cause = failed[0]
+        which = f"{name} is left out"
+        if len(failed) > 1:
+            which = f"That leaves out {len(failed):,} settings, such as {name}"
+        summed.append(Failure(check, f"{which}: {_as_clause(cause)}", withholds))
     return summed
 
 
 def demoted(failures: Iterable[Failure], where: str) -> list[Failure]:
     """Turn the failures of one part of an answer into caveats on the whole. `where` is like "With window=64K"."""
-    return [Failure(check, f"{where}, {cause[0].lower()}{cause[1:]}", False) for check, cause, _ in failures]
+    return [
+        Failure(failure.check, f"{where}, {_as_clause(failure.cause)}", withholds=False)
+        for failure in failures
+    ]
+
+
+def _as_clause(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

@@ -14,8 +14,9 @@ def json_response(status: int, document: dict[str, Any]) -> HttpResponse:
 
 def event_stream(events: Iterable[dict[str, Any]]) -> HttpResponse:
     """Return server-sent events, each named after its `type` if it has one."""
-    lines = (
-        (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-        for event in events
-    )
+    lines = []
+    for event in events:
+        if "type" in event:
+            lines.append(f"event: {event['type']}\n")
+        lines.append(f"data: {json.dumps(event)}\n\n")
     return HttpResponse(200, "text/event-stream", "".join(lines))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from sim.harnesses.probing.calls import Answer, Call, Failure, HttpResponse, Refusal, ToolCall
+from sim.harnesses.probing.calls import Answer, Call, Fault, HttpResponse, Refusal, ToolCall
 from sim.harnesses.probing.wires import event_stream, json_response
 
 
@@ -22,10 +22,12 @@ def render(call: Call, answer: Answer, tool: ToolCall | None, name: str) -> Http
     """Format an answer as a response of the Messages API, streamed if the call asks for that."""
     if isinstance(answer, Refusal):
         return _error(f"prompt is too long: {answer.context} tokens > {answer.limit} maximum")
-    if isinstance(answer, Failure):
+    if isinstance(answer, Fault):
         return _error("a scripted failure")
     blocks: list[dict[str, Any]] = [{"type": "text", "text": answer.text}]
+    stop_reason = "end_turn"
     if tool:
+        stop_reason = "tool_use"
         blocks.append({"type": "tool_use", "id": f"toolu_{name}", "name": tool.name, "input": tool.arguments})
     message = {
         "id": f"msg_{name}",
@@ -33,7 +35,7 @@ def render(call: Call, answer: Answer, tool: ToolCall | None, name: str) -> Http
         "role": "assistant",
         "model": call.model,
         "content": blocks,
-        "stop_reason": "max_tokens" if answer.is_cut_short else "tool_use" if tool else "end_turn",
+        "stop_reason": stop_reason,
         "stop_sequence": None,
         "usage": {
             "input_tokens": answer.context - answer.cached,

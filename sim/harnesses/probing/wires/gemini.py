@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sim.harnesses.probing.calls import Answer, Call, Failure, HttpResponse, Refusal, ToolCall
+from sim.harnesses.probing.calls import Answer, Call, Fault, HttpResponse, Refusal, ToolCall
 from sim.harnesses.probing.wires import event_stream, json_response
 
 
@@ -23,15 +23,14 @@ def render(call: Call, answer: Answer, tool: ToolCall | None, name: str) -> Http
         return _error(
             f"The input token count ({answer.context}) exceeds the maximum number of tokens allowed ({answer.limit})."
         )
-    if isinstance(answer, Failure):
+    if isinstance(answer, Fault):
         return _error("a scripted failure")
     wants_json = call.body.get("generationConfig", {}).get("responseMimeType") == "application/json"
     parts: list[dict[str, Any]] = [{"text": "{}" if wants_json else answer.text}]
     if tool:
         parts.append({"functionCall": {"id": f"call_{name}", "name": tool.name, "args": tool.arguments}})
-    finish = "MAX_TOKENS" if answer.is_cut_short else "STOP"
     response = {
-        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": finish}],
+        "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
         "usageMetadata": {
             "promptTokenCount": answer.context,
             "cachedContentTokenCount": answer.cached,

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from sim.harnesses.probing.calls import Answer, Call, Failure, HttpResponse, Refusal, ToolCall
+from sim.harnesses.probing.calls import Answer, Call, Fault, HttpResponse, Refusal, ToolCall
 from sim.harnesses.probing.wires import event_stream, json_response
 
 
@@ -30,7 +30,7 @@ def render(call: Call, answer: Answer, tool: ToolCall | None, name: str) -> Http
     if isinstance(answer, Refusal):
         error = {"code": "context_length_exceeded", "message": "Your input exceeds the context window."}
         return event_stream([{"type": "response.failed", "response": response | {"error": error}}])
-    if isinstance(answer, Failure):
+    if isinstance(answer, Fault):
         return json_response(
             400, {"error": {"type": "invalid_request_error", "message": "a scripted failure"}}
         )
