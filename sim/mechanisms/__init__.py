@@ -110,3 +110,7 @@ class Mechanism:
     metrics: tuple[Tally, ...] = ()
     is_inlined: bool = False
     """Whether its rules run so often that the fast engine should spend the time to inline them."""
+
+    def __post_init__(self) -> None:
+        if self.keys is None and (self.layer or self.rules or self.draws):
+            raise TypeError("a mechanism with a layer, rules or draws needs keys, by which it is turned on")
