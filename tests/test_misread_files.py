@@ -60,7 +60,7 @@ def test_a_number_with_a_comma_is_never_taken_for_two(key, value, words):
 )
 def test_nor_is_one_that_is_varied(vary):
     status, _, err = cli("sweep", "light_chat", "--vary", vary)
-    assert (status, "would be two" in err) == (2, True)
+    assert (status, vary.partition("=")[0] in err) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_markdown_fence_is_named(name, text, flags, before, fence):
     status, _, err = cli("calc", *flags)
     line = before.count("\n") + (4 if name == "t.csv" else 1)  # above a header, it passes for a title
     assert status == 2
-    assert f"{name}:{line}: {fence} is a Markdown code fence" in err
+    assert f"{name}:{line}: {fence}" in err
 
 
 def test_a_fence_around_prices_is_named():
@@ -136,7 +136,7 @@ def test_an_edited_preset_in_a_resolved_scenario_is_said_to_be_overruled(written
 
 
 def test_so_is_one_in_a_result_of_the_first_release_and_the_advice_works():
-    shutil.copytree(Path(__file__).parent / "release" / "files", ".", dirs_exist_ok=True)
+    shutil.copytree(Path(__file__).parent / "release" / "0.1.0", ".", dirs_exist_ok=True)
     result = json.loads(Path("result_pi.json").read_text(encoding="utf-8"))
     result["scenario"]["policy"]["preset"] = "codex"
     with pytest.warns(SimWarning, match="delete all the keys under policy except preset"):

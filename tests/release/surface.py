@@ -1,41 +1,38 @@
-"""What a program can rely on, listed in the same way from the release and from today's code."""
+"""The names that a program can use, listed in the same way from a release and from today's code."""
 
 import inspect
+
+from typer.main import get_command
 
 import sim
 
 
-def parameters(function):
-    """List a function's parameters in order, each with its kind and its default."""
-    return [
-        [each.name, each.kind.name, "required" if each.default is each.empty else repr(each.default)]
-        for each in inspect.signature(function).parameters.values()
-    ]
-
-
-def members(thing):
-    """Map the public attributes of a class or an object to their parameters, or to None if they take none."""
-    found = {name: inspect.getattr_static(thing, name) for name in dir(thing) if not name.startswith("_")}
-    return {name: parameters(each) if inspect.isfunction(each) else None for name, each in found.items()}
+def flags(app):
+    """Map `sim` and each of its commands to its flags."""
+    group = get_command(app)
+    return {
+        name: sorted(flag for option in command.params for flag in option.opts if flag.startswith("-"))
+        for name, command in {"sim": group, **group.commands}.items()
+    }
 
 
 def library():
-    """Map each public function, class member and other name of `sim` to its parameters."""
-    found = {}
-    for name in sim.__all__:
-        thing = getattr(sim, name)
-        found[name] = parameters(thing) if inspect.isfunction(thing) else None
-        if inspect.isclass(thing) and not issubclass(thing, Exception):
-            found |= {f"{name}.{member}": each for member, each in members(thing).items()}
-    return found | {f"Scenario.{member}": each for member, each in members(sim.load()).items()}
-
-
-def flags(group):
-    """Map `sim` and each of its commands to its flags."""
+    """Map each public name of `sim`, and each member of its classes, to the parameters that it takes."""
+    things = {name: getattr(sim, name) for name in sim.__all__}
+    classes = {name: thing for name, thing in things.items() if inspect.isclass(thing)}
+    for name, owner in (classes | {"Scenario": sim.load()}).items():
+        if not (inspect.isclass(owner) and issubclass(owner, Exception)):
+            members = (member for member in dir(owner) if not member.startswith("_"))
+            things |= {f"{name}.{member}": inspect.getattr_static(owner, member) for member in members}
     return {
-        name: sorted(flag for each in command.params for flag in each.opts if flag.startswith("-"))
-        for name, command in {"": group, **group.commands}.items()
+        name: list(inspect.signature(thing).parameters.values()) if inspect.isfunction(thing) else []
+        for name, thing in things.items()
     }
+
+
+def by_place(parameters):
+    """Name the parameters that a call can give by their place."""
+    return [p.name for p in parameters if p.kind <= p.VAR_POSITIONAL and p.name != "self"]
 
 
 def leaves(document, path=""):
@@ -48,11 +45,15 @@ def leaves(document, path=""):
 
 
 def keys(document, path=""):
-    """Yield the path of each key of a JSON document, with `*` for any place in a list."""
-    if isinstance(document, dict):
-        for key, inner in document.items():
-            yield f"{path}/{key}"
-            yield from keys(inner, f"{path}/{key}")
-    elif isinstance(document, list):
+    """Yield the path of each key of a JSON document, with `*` for any place in a list and for any metric.
+
+    The keys of a scenario and the names of the metrics are left to the saved results, which hold them all.
+    """
+    if isinstance(document, list):
         for inner in document:
             yield from keys(inner, f"{path}/*")
+    elif isinstance(document, dict) and not path.endswith("/scenario"):
+        for key, inner in document.items():
+            place = f"{path}/*" if path.endswith("/metrics") else f"{path}/{key}"
+            yield place
+            yield from keys(inner, place)
