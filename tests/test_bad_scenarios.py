@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.commands import cli
+from tests.pages import shows
 
 
 @pytest.fixture(autouse=True)
@@ -91,9 +92,8 @@ def test_all_mistakes_come_at_once_in_order():
 
 def test_a_loop_of_extends():
     Path("other.yaml").write_text("extends: s.yaml\n")
-    assert "other.yaml:1: extends: a loop: s.yaml -> other.yaml -> s.yaml" in complaints(
-        "extends: other.yaml"
-    )
+    said = complaints("extends: other.yaml")
+    assert "other.yaml:1: extends" in said and "s.yaml -> other.yaml -> s.yaml" in said
 
 
 BLOW_UP = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
@@ -141,4 +141,4 @@ def test_bad_arguments(arguments, message):
 def test_a_hopeless_set_up_runs_and_says_why_it_stalls():
     status, out, _ = cli("run", "heavy_coding_200k", "--set", "base=190K", "--runs", 2, "--turns", 5)
     assert status == 0
-    assert "the base (190K) is over the trigger (167K)" in out
+    assert shows(out, 190_000, 167_000)

@@ -6,6 +6,7 @@ import pytest
 
 import sim
 from tests.commands import cli
+from tests.pages import page, shows
 from tests.support import FAILING, REPLY, SMALL, rounds, row, write_trace
 from tests.team.test_limits import scripted
 
@@ -23,16 +24,12 @@ def names(keys):
     return [each["key"] for each in keys]
 
 
-def said(result):
-    return " ".join(repr(result).split())
-
-
 def check_cure(scenario, kind, cause, keys):
     result = sim.run(scenario, **ONE_JOB)
     found = result.to_dict()[kind][0]
     assert (found["cause"], names(found["keys"])) == (cause, keys)
     assert all(key in found["message"] for key in keys)
-    assert found["message"] in said(result)
+    assert found["message"] in page(result)
     assert sim.run(changed(scenario, found["keys"]), **ONE_JOB).to_dict()[kind] == []
 
 
@@ -114,22 +111,23 @@ def test_a_prompt_that_nothing_can_shrink_takes_a_larger_window(tmp_path):
 
 def test_a_harness_has_its_setting_named():
     scenario = sim.load(SELF_HOSTED, {"policy.preset": "opencode", "window": "32K", "max_output": "32K"})
-    assert "limit.output to 4000 in opencode.json" in said(sim.run(scenario, **ONE_JOB))
+    printed = page(sim.run(scenario, **ONE_JOB))
+    assert "limit.output" in printed and "opencode.json" in printed and shows(printed, 4000)
 
 
 def test_experiments_and_teams_name_the_key():
     scenario, named = sim.load(SELF_HOSTED, LATE), "Lower policy.trigger.above to"
     sound = sim.load(SELF_HOSTED, {"name": "sound"})
-    assert named in said(sim.compare([sound, scenario], **ONE_JOB))
+    assert named in page(sim.compare([sound, scenario], **ONE_JOB))
     swept = sim.sweep(scenario, vary={"policy.trigger.above": ["80K", "119K"]}, **ONE_JOB)
-    assert named in said(swept)
+    assert named in page(swept)
     assert swept.to_dict()["most_stalling"]["values"] == {"policy.trigger.above": 119_000}
     tuned = sim.tune(scenario, vary={"cache.ttl": ["5m", "1h"]}, **ONE_JOB)
-    assert named in said(tuned)
+    assert named in page(tuned)
     assert names(tuned.to_dict()["stalls"]["nearest"][0]["keys"]) == ["policy.trigger.above"]
     team = sim.load(scenario, {"team": {"people": 2, "days": 1}, "runs": 1})
     planned = sim.team(team, **ONE_JOB)
-    assert named in said(planned)
+    assert named in page(planned)
     assert (
         sim.team(changed(team, planned.to_dict()["stalls"][0]["keys"]), **ONE_JOB).to_dict()["stalls"] == []
     )
@@ -186,7 +184,7 @@ def test_the_limit_that_is_named_ends_a_teams_problem(limits, problem, key, valu
     result = planned(scenario := scripted(2, limits))
     named = result.to_dict()["keys"][problem]
     assert [(each["key"], each["direction"], each["value"]) for each in named] == [(key, "raise", value)]
-    assert f"aise {key} to {value:,}" in said(result)
+    assert key in page(result) and shows(page(result), value)
     assert planned(changed(scenario, named)).to_dict()["outcome"] == "holds"
 
 

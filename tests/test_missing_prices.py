@@ -4,8 +4,10 @@ import pytest
 from pytest import approx
 
 import sim
+from sim.results.metrics import METRICS
 from sim.scenario import derived, prices
 from tests.commands import cli
+from tests.pages import page
 
 SMALL = ("light_chat", "--runs", 4, "--turns", 12, "--engine", "fast")
 HOSTED = (*SMALL, "--set", "model=my-llama")
@@ -18,7 +20,7 @@ def rates(model, given=None, day="2026-12-01"):
 
 def words(finished):
     assert finished.status == 0, finished.err
-    return " ".join(finished.out.split())
+    return page(finished)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,7 @@ def test_any_other_model_has_no_price(model):
 )
 def test_every_result_says_that_a_price_is_assumed(command):
     arguments = (*command, *SMALL, "--set", "model=claude-opus-4-9")
-    assert "assumed to cost what claude-opus-4-8 does; `pip install --upgrade" in words(cli(*arguments))
+    assert "claude-opus-4-8" in words(cli(*arguments))
     assert cli(*arguments, "--json").json()["assumed_prices"] == {"claude-opus-4-9": "claude-opus-4-8"}
 
 
@@ -90,7 +92,9 @@ def test_a_varied_model_is_said_to_be_assumed_or_unpriced():
         cell["metrics"]["cost_usd"]["mean"] for cell in cli(*arguments, "--json").json()["cells"]
     )
     assert (assumed, hosted) == (listed, None)
-    assert "lacks claude-opus-4-9" in words(cli(*arguments))
+    document = cli(*arguments, "--json").json()
+    assert document["assumed_prices"] == {"claude-opus-4-9": "claude-opus-4-8"}
+    assert all(note in words(cli(*arguments)) for note in document["price_notes"])
 
 
 @pytest.mark.parametrize("engine", ["simpy", "fast"])
@@ -106,27 +110,29 @@ def test_with_no_price_a_run_gives_the_same_tokens_and_no_cost(engine):
 @pytest.mark.parametrize("command", [["run"], ["compare", *WINDOWS], ["sweep", *WINDOWS], ["tune", *WINDOWS]])
 def test_with_no_price_no_output_shows_dollars(command, tmp_path):
     files = ("--out", tmp_path / "a.csv", "--plot", tmp_path / "a.png", "--html", tmp_path / "a.html")
-    page = words(cli(*command, *HOSTED, *files))
-    assert "Tokens in all" in page
-    assert "$" not in page
+    printed = words(cli(*command, *HOSTED, *files))
+    assert METRICS["total_tokens"].label in printed
+    assert "$" not in printed
     assert "nan" not in (tmp_path / "a.csv").read_text()
 
 
 def test_tokens_stand_in_for_a_cost_that_has_no_price():
     tuned = cli("tune", *HOSTED, *WINDOWS, "--json")
-    assert (tuned.json()["minimize"], "total_tokens is used" in tuned.err) == ("total_tokens", True)
+    assert (tuned.json()["minimize"], "total_tokens" in tuned.err) == ("total_tokens", True)
     assert cli("sensitivity", *HOSTED, *WINDOWS, "--samples", 8, "--json").json()["metric"] == "total_tokens"
     limited = cli("tune", *HOSTED, *WINDOWS, "--require", "cost_usd<=3")
     assert (limited.status, "total_tokens" in limited.err) == (2, True)
 
 
 def test_a_typo_is_pointed_out():
-    assert "did you mean 'claude-opus-4-6'?" in words(cli("run", *SMALL, "--set", "model=claude-opsu-4-6"))
+    assert "'claude-opus-4-6'" in words(cli("run", *SMALL, "--set", "model=claude-opsu-4-6"))
 
 
 def test_given_prices_serve_any_model_and_what_is_left_out_is_said_to_be_assumed():
     assert rates("my-llama", {"input": 2, "output": 3}) == approx((2, 2.5, 0.2, 3))
-    assert "assumed to keep the ratios" in words(cli("run", *HOSTED, "--set", "prices.input=2"))
+    assert list(cli("run", *HOSTED, "--set", "prices.input=2", "--json").json()["assumed_prices"]) == [
+        "my-llama"
+    ]
     whole = "prices={input: 2, cache_write: 2, cache_read: 0, output: 3}"
     assert cli("run", *HOSTED, "--set", whole, "--json").json()["price_notes"] == []
     assert not derived.is_priced(sim.load({"model": "my-llama", "prices": {"multiplier": 2}}))

@@ -77,3 +77,14 @@ def test_naming_a_model_sets_aside_the_files_prices_but_not_an_override():
     file = {"prices": {"input": 99}}
     assert tariff(file, "model=claude-sonnet-4-5").rates == SONNET
     assert tariff(file, "prices.output=1", "model=claude-sonnet-4-5").rates == (3, 3.75, 0.3, 1)
+
+
+def test_a_given_tier_keeps_the_ratios_of_the_given_prices():
+    given = {
+        "input": 1,
+        "cache_write": 2,
+        "cache_read": 0,
+        "output": 4,
+        "long_context": {"above": "100K", "input": 3},
+    }
+    assert tariff({"prices": given}).long == (3, 6, 0, 12)

@@ -13,6 +13,7 @@ from sim.results.metrics import summarise
 from sim.results.statistics import Linearised, mean_of
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
+from tests.pages import page
 
 FLAKY = ("flaky_summaries", "--turns", 30, "--runs", 50, "--jobs", 1)
 RARE_MEMORY = {"policy.session_memory": {"available": 0.03}}
@@ -85,8 +86,8 @@ def test_equal_runs_are_marked_only_if_others_could_differ(changes, is_marked):
     ],
 )
 def test_a_page_names_the_metric_and_the_flag(command, metric):
-    said = " ".join(cli(*command, "--runs", 10).out.split())
-    assert metric in said[said.index("A few rare sessions") : said.index("raise --runs.")]
+    lines = cli(*command, "--runs", 10).out.splitlines()
+    assert any(metric in line and "--runs" in line for line in lines)
 
 
 def test_the_json_names_the_metric():
@@ -121,7 +122,7 @@ def test_require_leaves_the_same_room_as_tune(limit, verdict, runs_needed):
     (found,) = result.to_dict()["verdicts"]
     assert (found["verdict"], found["runs_needed"], found["needs_more_runs"]) == (verdict, runs_needed, True)
     assert (found["low"], found["high"]) == pytest.approx((939.6, 1460.4), abs=0.05)
-    assert "allowing for rare sessions" in " ".join(str(result).split())
+    assert verdict != "unsure" or f"--runs {runs_needed}" in page(result)
 
 
 def test_a_wait_that_no_run_had_still_has_an_upper_bound():

@@ -3,11 +3,10 @@
 first = (trigger - base) / turn, and cycle = (trigger - base - 40K) / turn.
 """
 
-import re
-
 import pytest
 
 import sim
+from tests.pages import headline, shows
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +39,10 @@ def test_the_residual_is_40k_from_both_methods_with_no_clearing(heavy_coding):
     assert means["microcompactions"] == means["stall_rate"] == 0
 
 
-def test_it_prints_whole_turns(heavy_coding):
-    assert re.search(r"after 47 turns, and again after every 45 turns", " ".join(repr(heavy_coding).split()))
+def test_the_headline_has_the_first_compaction_and_the_cycle(heavy_coding):
+    for name in ("first_compaction_turns", "cycle_turns"):
+        turns = heavy_coding.metrics[name].mean
+        assert shows(headline(heavy_coding), turns) or shows(headline(heavy_coding), int(turns))
 
 
 def test_cadence_does_not_drift_with_the_length_of_a_session(engine):

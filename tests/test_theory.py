@@ -8,7 +8,7 @@ from scipy import stats
 
 import sim
 from sim.commands.fit.simulated import simulated_sessions
-from sim.results.statistics import censored_mean, survival
+from sim.results.statistics import censored_mean, mean_of, survival
 from sim.workload.sampling import Streams
 from sim.workload.source import source_of
 from tests.support import MEMORY, REPLY, rounds, row
@@ -202,3 +202,9 @@ def test_a_session_does_not_begin_with_the_large_round_that_the_last_one_stopped
     tables = simulated_sessions(sim.load({"workload": workload, "turns": 1}))
     firsts = [table.result[0] for table in tables]
     assert sum(firsts) / len(firsts) == pytest.approx(5000, abs=3 * 4900 / len(firsts) ** 0.5)
+
+
+def test_the_interval_of_a_mean_is_students():
+    # The standard error of 10, 12 and 14 is 2 / sqrt(3), and the tables give 4.303 for two degrees of freedom.
+    estimate = mean_of(np.array([10.0, 12, 14]))
+    assert (estimate.low, estimate.high) == pytest.approx((12 - 4.969, 12 + 4.969), abs=0.001)

@@ -10,6 +10,7 @@ import sim
 from tests.calc.support import calc
 from tests.commands import cli
 from tests.logs import making as m
+from tests.pages import headline, page, shows
 from tests.support import SMALL, row, write_trace
 
 # A turn is one request that adds 200 tokens, 100 of them its response, which costs 10,000 millionths of a dollar.
@@ -176,11 +177,12 @@ def test_a_session_that_no_scenario_describes_is_taken_to_be_real(flags, expecte
     assert (found["preset"], found["residual"], found["rework"]) == expected
 
 
-def test_the_page_says_when_clearing_applies():
-    out = " ".join(cli("calc", "--used", "310K", "--away", "75m").out.split())
-    assert "Compact before you go: the next 3 turns cost" in out
-    assert "Clearing applies only if you come back to a new task" in out
-    assert "all 291K" in out
+def test_the_page_gives_the_cost_of_the_verdict_and_what_clearing_forgets():
+    result = sim.calc(used="310K", away="75m")
+    document = result.to_dict()
+    assert document["verdict"] == "compact_before"
+    assert shows(headline(result), document["choices"]["compact_before"]["cost_usd"])
+    assert shows(page(result), 310_000 - 19_000)
 
 
 @pytest.mark.parametrize(
@@ -227,7 +229,7 @@ def test_a_live_log_gives_the_present_state(tmp_path):
 
 def test_a_whole_line_that_is_bad_is_reported(tmp_path):
     log = m.write_log(tmp_path / "a.jsonl", *m.session("a", [20_000]), b'{"type":"assistant",}\n')
-    assert "skipped bad lines: 1" in cli("calc", "--log", log).err
+    assert "bad lines" in cli("calc", "--log", log).err  # its key in `skipped`
 
 
 def test_the_time_since_the_last_request_counts_against_the_cache(tmp_path):

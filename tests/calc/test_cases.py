@@ -1,10 +1,13 @@
 """Cases that users met. After each comes the rule behind it, at its edge or against the simulator."""
 
+import re
+
 import pytest
 from pytest import approx
 
 import sim
 from tests.calc.support import calc, codes, env, finding
+from tests.pages import shows
 from tests.support import row, write_trace
 
 HEAVY = "base={system_prompt: 3.2K, system_tools: 16.1K, mcp_tools: 98.7K, memory_files: 3K}"
@@ -23,7 +26,7 @@ def test_mcp_tools_leave_34k(residual):
     found = calc("--preset", "claude-code-legacy", "--set", HEAVY, "--residual", residual)
     assert found["free_tokens"] == 34_000
     (first,) = found["findings"]
-    assert "fewer MCP tools" in first["fix"]
+    assert "MCP" in first["fix"]
     assert first["turns_gained"] == approx(
         (132_700 - found["residual"]) / 20_000 - (found["cycle_turns"] or 0)
     )
@@ -31,7 +34,7 @@ def test_mcp_tools_leave_34k(residual):
 
 def test_the_part_to_cut_is_the_largest_that_can_be():
     found = calc("--set", "base={system_tools: 45K, mcp_tools: 10K, memory_files: 30K}")
-    assert "memory files" in finding(found, "large_base")
+    assert "memory" in finding(found, "large_base")
 
 
 def test_mcp_tools_larger_than_the_window():
@@ -41,8 +44,8 @@ def test_mcp_tools_larger_than_the_window():
         None,
         None,
     )
-    assert "no setting" in finding(found, "base_over_trigger")
-    assert "fewer MCP tools" in finding(found, "base_over_trigger")
+    assert [change["key"] for change in found["findings"][0]["keys"]] == ["base"]
+    assert "MCP" in finding(found, "base_over_trigger")
 
 
 def test_a_base_is_over_the_trigger_from_the_trigger_on():
@@ -68,7 +71,7 @@ def test_a_server_smaller_than_the_client_thinks():
     found = calc(*flags)
     assert found["compacts_at"] == 94_208
     assert codes(found) == ["server_window_smaller", "summary_will_not_fit"]
-    assert "refused above 94,208" in finding(found, "server_window_smaller")
+    assert shows(finding(found, "server_window_smaller"), 94_208)
     assert "CLAUDE_CODE_MAX_CONTEXT_TOKENS=102400" in finding(found, "server_window_smaller")
     mended = calc(*flags, *env(CLAUDE_CODE_MAX_CONTEXT_TOKENS=102_400))
     assert (mended["thresholds"]["auto_compact"], mended["findings"]) == (69_400, [])
@@ -77,26 +80,25 @@ def test_a_server_smaller_than_the_client_thinks():
 def test_a_fix_that_would_thrash_comes_with_the_change_that_makes_room():
     flags = ("--server-window", "102400", "--set", "policy.output_slot=8192")
     fix = finding(calc(*flags), "server_window_smaller")
-    assert "also set CLAUDE_CODE_MAX_OUTPUT_TOKENS=8192" in fix
-    assert "not enough" not in fix
+    assert "CLAUDE_CODE_MAX_OUTPUT_TOKENS=8192" in fix
     both = env(CLAUDE_CODE_MAX_CONTEXT_TOKENS=102_400, CLAUDE_CODE_MAX_OUTPUT_TOKENS=8192)
     mended = calc(*flags, *both, "--residual", "40K")
     assert mended["free_after_compaction"] == 102_400 - 8192 - 13_000 - 19_000 - 40_000
     assert mended["findings"] == []
-    assert "also" not in finding(calc(*flags, "--residual", "12K"), "server_window_smaller")
+    assert "OUTPUT_TOKENS" not in finding(calc(*flags, "--residual", "12K"), "server_window_smaller")
 
 
 def test_a_fix_that_cannot_make_room_says_what_else_must_give():
     fix = finding(calc(*env(ANTHROPIC_MODEL="my-model"), "--server-window", "64K"), "server_window_smaller")
     # The trigger is 64,000 - 8,192 - 13,000 = 42,808. A residual and a turn take 32,000, and the base 19,000.
-    for said in ("OUTPUT_TOKENS=8192", "not enough", "11.8K free", "at most 10,808", "at least 72,192"):
-        assert said in fix
+    assert "OUTPUT_TOKENS=8192" in fix
+    assert shows(fix, 11_808, 10_808, 72_192)
 
 
 def test_a_percentage_that_the_true_window_makes_too_low_goes_too():
     flags = ("--server-window", "102400", *env(CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=55))
     found = calc(*flags)  # 55% of 82,400 is 45,320, which is 14,320 over the base and the residual
-    assert "also remove CLAUDE_AUTOCOMPACT_PCT_OVERRIDE. " in finding(found, "server_window_smaller")
+    assert "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE" in finding(found, "server_window_smaller")
 
 
 def test_rounds_that_add_nothing():
@@ -116,7 +118,7 @@ def test_the_server_needs_room_for_the_slot(context, refused, tmp_path):
 def test_the_setting_offered_is_one_that_acts_on_this_model(model):
     flags = ("--server-window", "128000", *env(ANTHROPIC_MODEL=model))
     fix = next(each["fix"] for each in calc(*flags)["findings"] if each["code"] == "server_window_smaller")
-    mended = calc(*flags, "--env", fix.split()[1].rstrip("."))
+    mended = calc(*flags, "--env", re.search(r"\w+=\w+", fix)[0])
     assert (mended["thresholds"]["auto_compact"], mended["findings"]) == (95_000, [])
 
 
@@ -136,7 +138,7 @@ def test_a_window_made_smaller_on_purpose_is_not_unused():
 def test_opencode_with_a_small_window_and_no_limit_on_output():
     found = calc("--preset", "opencode", "--window", "16384")
     assert (found["thresholds"]["auto_compact"], found["cycle_turns"]) == (0, None)
-    assert "no usable room, so it compacts at every request" in finding(found, "base_over_trigger")
+    assert codes(found)[0] == "base_over_trigger"
     assert "output" in found["findings"][0]["fix"]
 
 

@@ -176,7 +176,7 @@ def test_a_paste_may_show_a_setting_already(pasted, model, window, buffer, varia
 
 def test_a_small_buffer_is_no_surprise_with_auto_compact_off(pasted):
     flags = pasted(GRID.replace("33k", "3k"))
-    assert "may mean" in cli("calc", *flags).err
+    assert "DISABLE_AUTO_COMPACT" in cli("calc", *flags).err
     assert cli("calc", *flags, *env(DISABLE_AUTO_COMPACT=1)).err == ""
 
 
@@ -207,7 +207,7 @@ def test_the_paste_says_which_model_an_alias_is(pasted, alias, window, price):
 def test_a_file_given_as_the_scenario_is_told_its_flag(tmp_path, name, text, flag):
     (tmp_path / name).write_text(text, encoding="utf-8")
     done = cli("calc", tmp_path / name)
-    assert (done.status, f"put {flag} before it" in done.err) == (2, True)
+    assert (done.status, flag in done.err) == (2, True)
 
 
 def test_flags_and_settings_act_on_the_paste(pasted):

@@ -83,12 +83,12 @@ def test_it_works_backwards():
 
 def test_it_says_which_residual_it_used():
     for flags, residual, source in [
-        ((), 40_000, "assumed"),
+        ((), 40_000, "the reference figure"),
         (("--env", "DISABLE_AUTO_COMPACT=0"), 12_000, "as logs show"),
         (("--residual", "7K"), 7000, "given"),
     ]:
-        assert calc(*flags)["residual"] == residual
-        assert f"Left by compaction, above the base ({source})" in cli("calc", *flags).out
+        document = calc(*flags)
+        assert (document["residual"], document["residual_source"]) == (residual, source)
 
 
 @pytest.mark.parametrize(

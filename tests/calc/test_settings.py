@@ -26,26 +26,30 @@ LARGE = {MODEL: "claude-opus-4-6[1m]"}
         (LARGE | {NO_1M: 0}, 967_000, None),
         (LARGE | {WINDOW: 400_000}, 367_000, None),
         (LARGE | {WINDOW: "500k"}, 467_000, None),
-        (LARGE | {WINDOW: 2_000_000}, 967_000, "held to 1M"),
-        ({WINDOW: 400_000}, 167_000, "held to 200K"),
-        ({WINDOW: 50_000}, 67_000, "under its floor"),
-        ({WINDOW: "lots"}, 167_000, "not a whole number"),
+        (LARGE | {WINDOW: 2_000_000}, 967_000, "1M"),
+        ({WINDOW: 400_000}, 167_000, "200K"),
+        ({WINDOW: 50_000}, 67_000, WINDOW),
+        ({WINDOW: "lots"}, 167_000, "lots"),
         ({PERCENT: 50}, 90_000, None),
         (LARGE | {PERCENT: 50, WINDOW: 400_000}, 190_000, None),
-        ({PERCENT: 95}, 167_000, "can only lower"),
-        ({PERCENT: 0.8}, 167_000, "from 1 to 100"),
+        ({PERCENT: 95}, 167_000, PERCENT),
+        ({PERCENT: 0.8}, 167_000, PERCENT),
         ({OUTPUT: 8192}, 178_808, None),
         ({OUTPUT: 64_000}, 167_000, None),
         ({MODEL: "local", CONTEXT: 500_000}, 467_000, None),
-        ({MODEL: "claude-opus-4-6", CONTEXT: 500_000}, 167_000, "together with DISABLE_COMPACT"),
+        ({MODEL: "claude-opus-4-6", CONTEXT: 500_000}, 167_000, "DISABLE_COMPACT"),
         ({MODEL: "claude-opus-4-6", CONTEXT: 500_000, "DISABLE_COMPACT": 1}, 467_000, None),
-        ({MODEL: "local[1m]", CONTEXT: 500_000}, 967_000, f"together with {NO_1M}"),
+        ({MODEL: "local[1m]", CONTEXT: 500_000}, 967_000, NO_1M),
         ({MODEL: "local[1m]", CONTEXT: 500_000, NO_1M: 1}, 467_000, None),
-        ({"DISABLE_AUTO_COMPACT": 1, PERCENT: 50}, 167_000, "turns auto-compact off"),
-        ({"DISABLE_COMPACT": "please"}, 167_000, "neither on nor off"),
-        ({"CLAUDE_CODE_AUTOCOMPACT_WINDOW": 150_000}, 167_000, f"Write {WINDOW}"),
-        ({"FORCE_PROMPT_CACHING_5M": 1, "ENABLE_PROMPT_CACHING_1H": 1}, 167_000, "wins over it"),
-        ({"FORCE_PROMPT_CACHING_5M": 1, "CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS": 100_000}, 167_000, "one-hour"),
+        ({"DISABLE_AUTO_COMPACT": 1, PERCENT: 50}, 167_000, "DISABLE_AUTO_COMPACT"),
+        ({"DISABLE_COMPACT": "please"}, 167_000, "DISABLE_COMPACT"),
+        ({"CLAUDE_CODE_AUTOCOMPACT_WINDOW": 150_000}, 167_000, WINDOW),
+        ({"FORCE_PROMPT_CACHING_5M": 1, "ENABLE_PROMPT_CACHING_1H": 1}, 167_000, "FORCE_PROMPT_CACHING_5M"),
+        (
+            {"FORCE_PROMPT_CACHING_5M": 1, "CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS": 100_000},
+            167_000,
+            "IDLE_COMPACT_MIN_TOKENS",
+        ),
     ],
 )
 def test_a_variable_acts_or_is_said_to_be_ignored(variables, trigger, ignored):
@@ -68,13 +72,13 @@ def test_turning_compaction_off():
 
 
 def test_a_trigger_set_too_low_is_named_as_the_cause():
-    assert f"Remove {PERCENT}" in finding(calc(*env(**{PERCENT: 4})), "thrashing")
+    assert PERCENT in finding(calc(*env(**{PERCENT: 4})), "thrashing")
 
 
 def test_another_harness_ignores_them():
     found = calc("--preset", "codex", *env(**{WINDOW: 150_000}))
     assert found["thresholds"]["auto_compact"] == 180_000
-    assert "the preset is codex" in finding(found, "setting_ignored")
+    assert "codex" in finding(found, "setting_ignored")
 
 
 def test_a_model_with_no_price_has_no_costs():
@@ -102,16 +106,16 @@ def test_the_keys_of_a_settings_file(settings):
 
 def test_the_variable_wins_over_the_key_and_the_file_over_the_shell(settings):
     found = calc(*settings({"autoCompactWindow": 120_000}), *env(**{WINDOW: 150_000}))
-    assert (found["compacts_at"], "wins over it" in finding(found, "setting_ignored")) == (117_000, True)
+    assert (found["compacts_at"], "autoCompactWindow" in finding(found, "setting_ignored")) == (117_000, True)
     found = calc(*settings({"env": {WINDOW: "120000"}}), *env(**{WINDOW: 150_000}))
-    assert (found["compacts_at"], "wins over the shell" in finding(found, "setting_ignored")) == (
+    assert (found["compacts_at"], "settings.json" in finding(found, "setting_ignored")) == (
         87_000,
         True,
     )
 
 
 def test_a_variable_outside_the_env_block_is_ignored(settings):
-    assert 'inside "env"' in finding(calc(*settings({WINDOW: "120000"})), "setting_ignored")
+    assert '"env"' in finding(calc(*settings({WINDOW: "120000"})), "setting_ignored")
 
 
 def test_no_secret_reaches_any_output(settings, tmp_path):

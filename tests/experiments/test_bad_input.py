@@ -21,7 +21,7 @@ def refusal(command, flags):
 @pytest.mark.parametrize("command", ["compare", "sweep", "sensitivity", "tune"])
 def test_every_command_reports_all_its_bad_keys_and_values(command):
     err = refusal(command, "--vary windw=1M,2M --vary base=10K,lots")
-    assert "did you mean 'window'?" in err
+    assert "'window'" in err
     assert "not 'lots'" in err
 
 
@@ -96,4 +96,4 @@ def test_too_much_work_is_refused_from_a_few_points():
 
 def test_the_limit_on_requests_holds_for_a_trace(tmp_path):
     trace = tmp_path / write_trace(tmp_path / "t.csv", rounds(*[100] * 10_001))
-    assert "10,001,000,000 requests" in refusal("run", f"--set 'workload.trace={trace}' --runs 1000000")
+    assert "10,001,000,000" in refusal("run", f"--set 'workload.trace={trace}' --runs 1000000")

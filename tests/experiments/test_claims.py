@@ -5,63 +5,57 @@ import re
 import pytest
 
 import sim
+from sim.results.metrics import METRICS
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
+from tests.pages import failed_checks, headline, page, shows
 
 BUFFER = "policy.autocompact_buffer"
 
 
-def headline(result):
-    return str(result).splitlines()[1]
-
-
 @pytest.mark.parametrize(
-    ("windows", "said"),
-    [
-        # At 10K a cycle is 5 turns. At 1M nothing compacts, and at 2K no request is sent.
-        ("10K,1M", '"Turns between compactions" is 5.0 at window=10K. It has no figure at window=1M.'),
-        (
-            "2K,10K,1M",
-            '"Turns between compactions" is 5.0 at window=10K. It has no figure at 2 of the 3 settings.',
-        ),
-        ("1M,2M", 'There is no figure for "Turns between compactions" at any setting.'),
-    ],
+    ("windows", "cycles"), [("10K,1M", [5, None]), ("2K,10K,1M", [None, 5, None]), ("1M,2M", [None, None])]
 )
-def test_a_sweeps_headline_names_the_settings_with_no_figure(windows, said):
-    assert headline(sim.sweep(STEADY, f"window={windows}", metrics="cycle_turns")).startswith(said)
+def test_a_sweeps_headline_has_only_the_figures_that_there_are(windows, cycles):
+    # At 10K a cycle is 5 turns. At 1M nothing compacts, and at 2K no request is sent.
+    result = sim.sweep(STEADY, f"window={windows}", metrics="cycle_turns")
+    assert [cell["metrics"]["cycle_turns"]["mean"] for cell in result.to_dict()["cells"]] == cycles
+    assert shows(headline(result), 5) == ("window=10K" in headline(result)) == (5 in cycles)
+    assert not shows(headline(result), 0)
 
 
 def test_a_sweeps_headline_does_not_take_a_stall_for_the_lowest_cost():
     # With no cache, 3 turns are 8,700 tokens at $10 a million and 300 at $100, in any window that holds them.
     short = sim.load(STEADY, {"turns": 3, "cache.ttl": "off"})
-    assert headline(sim.sweep(short, "window=2K,10K,20K", metrics="cost_usd")).startswith(
-        "The cost of a session is $0.12 at 2 of the 3 settings. window=2K is left out"
-    )
+    result = sim.sweep(short, "window=2K,10K,20K", metrics="cost_usd")
+    document = result.to_dict()
+    assert [failed_checks(cell) for cell in document["cells"]] == [["stalls"], [], []]
+    assert document["cheapest"] == {"window": 10_000}
+    assert shows(headline(result), 0.117) and not shows(headline(result), 0)
+    assert "window=2K" in headline(result)
 
 
 def test_the_cheapest_is_tested_against_the_runner_up():
     # Twins differ by nothing, though each is clearly cheaper than the first scenario.
     dear = sim.load(RANDOM, {"prices.multiplier": 2})
     said = headline(sim.compare({"Dear": dear, "One": RANDOM, "Twin": RANDOM}))
-    assert said.startswith("No scenario is clearly the cheapest: One and Twin are the same")
+    assert "One" in said and "Twin" in said and "Dear" not in said
 
 
 def test_the_lead_of_the_cheapest_is_over_the_runner_up():
     # 3 turns with no cache cost $0.117, and so $11.70 at a hundred times the prices.
     short = sim.load(STEADY, {"turns": 3, "cache.ttl": "off", "runs": 2})
     sides = {f"x{times}": sim.load(short, {"prices.multiplier": times}) for times in (100, 10, 30)}
-    assert (
-        headline(sim.compare(sides))
-        == "x10 is the cheapest, at $1.17 a session. That is $2.34 less than x30."
-    )
+    result = sim.compare(sides)
+    assert result.to_dict()["cheapest"] == "x10"
+    assert shows(headline(result), 1.17, 3.51 - 1.17) and "x30" in headline(result)
 
 
 def test_compare_shows_the_metric_that_was_asked_for(tmp_path):
     # Compactions come before requests 7, 12, ... 27, and before 6, 10, ... 30.
-    out = cli("compare", saved(tmp_path, STEADY), "--vary", f"{BUFFER}=2K,3K", "--metric", "compactions").out
-    said = " ".join(out.split())
-    assert f'"Compactions" is lowest with {BUFFER}=2K, at 5, and highest with {BUFFER}=3K, at 7.' in said
-    assert "Cost" not in out
+    done = cli("compare", saved(tmp_path, STEADY), "--vary", f"{BUFFER}=2K,3K", "--metric", "compactions")
+    assert shows(page(done), 5, 7)
+    assert METRICS["compactions"].label in done.out and METRICS["cost_usd"].label not in done.out
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -81,11 +75,12 @@ def test_what_tune_calls_as_good_meets_the_limits_and_may_be_no_worse(seed):
         assert each["metrics"]["cost_usd"]["low"] <= 0 <= each["metrics"]["cost_usd"]["high"]
 
 
-def test_tune_says_which_figures_are_from_the_search_and_names_a_metric_once():
-    page = str(sim.tune(RANDOM, "window=120K,150K,200K,300K", minimize="compactions"))
-    assert "The table is a check on 20 new sessions (seed 1) that the search never saw" in page
-    assert "Their figures are from the search's 20 sessions" in page
-    assert "overflow_rate" not in str(sim.tune(RANDOM, f"{BUFFER}=2K,30K", minimize="overflow_rate"))
+def test_tune_checks_its_winner_on_sessions_that_the_search_never_saw():
+    document = sim.tune(RANDOM, "window=120K,150K,200K,300K", minimize="compactions").to_dict()
+    assert [(document[side]["runs"], document[side]["seed"]) for side in ("best", "baseline")] == [
+        (20, 1)
+    ] * 2
+    assert {(point["runs"], point["seed"]) for point in document["front"]} == {(20, 0)}
 
 
 @pytest.mark.parametrize(("most", "wins"), [(7540, True), (7900, False)])
@@ -128,22 +123,18 @@ def test_the_cure_for_a_missing_figure_gives_a_figure(windows, lacking, cure):
 
     refused = attempt(*lacking)
     assert refused.status == 2
-    (value,) = re.findall(rf"Try {cure} (\d+)", " ".join(refused.err.split()))
+    (value,) = re.findall(rf"{cure} (\d+)", " ".join(refused.err.split()))
     assert attempt(*lacking, cure, value).status == 0
 
 
 def test_sensitivity_says_which_way_the_first_key_moves_the_metric():
-    # With no pause of an hour, a cache only saves.
-    page = str(
-        sim.sensitivity(
-            STEADY, ["cache.ttl=off,1h", "policy.warning_buffer=1K:2K"], metric="cost_usd", samples=8
-        )
-    )
-    assert "The lowest figure came with cache.ttl=1h, and the highest with cache.ttl=off." in page
+    # With no pause of an hour, a cache only saves. The page gives the value for the lowest figure first.
+    vary = ["cache.ttl=off,1h", "policy.warning_buffer=1K:2K"]
+    printed = page(sim.sensitivity(STEADY, vary, metric="cost_usd", samples=8))
+    assert re.findall(r"cache\.ttl=(\w+)", printed) == ["1h", "off"]
 
 
-@pytest.mark.parametrize(("vary", "is_said"), [("policy.preset=codex,pi", True), ("window=150K,200K", False)])
-def test_a_comparison_of_presets_says_that_they_share_a_model(vary, is_said):
-    assert (
-        "not the products or their prices" in cli("compare", "light_chat", "--runs", 2, "--vary", vary).out
-    ) is is_said
+@pytest.mark.parametrize(("vary", "more"), [("policy.preset=codex,pi", 1), ("window=150K,200K", 0)])
+def test_a_comparison_of_presets_names_the_model_that_they_share(vary, more):
+    scenario = sim.load("light_chat", runs=2, model="my-model", prices=STEADY["prices"])
+    assert page(sim.compare([scenario], vary)).count("my-model") == more

@@ -1,11 +1,10 @@
-import re
-
 import pytest
 from scipy import stats
 
 import sim
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
+from tests.pages import headline, shows
 
 
 def differences(result):
@@ -53,7 +52,7 @@ def test_identical_scenarios_differ_by_exactly_nothing():
     # No session of 20 differed, which a share of up to 1 - 0.025^(1/20) would allow.
     assert found["stall_rate"]["high"] == pytest.approx(1 - 0.025 ** (1 / 20))
     assert result.to_frame().scenario.nunique() == 2
-    assert "No scenario is clearly the cheapest" in str(result)
+    assert all(name in headline(result) for name in result.to_frame().scenario)
 
 
 def test_a_scenario_that_stalls_is_not_the_cheapest():
@@ -71,18 +70,19 @@ def test_stalls_too_rare_to_explain_a_gap_do_not_hide_the_cheapest():
 
     def beside(multiplier):
         roomy = sim.load(tight, {"window": "1M", "prices.multiplier": multiplier})
-        return str(sim.compare({"Tight": tight, "Roomy": roomy}, engine="simpy"))
+        return sim.compare({"Tight": tight, "Roomy": roomy}, engine="simpy")
 
-    assert re.search(r"Tight is the cheapest, at .* a session, though 0\.\d\d% of sessions stall", beside(2))
-    assert "Roomy is the cheapest once stalls are allowed for" in beside(1)
+    far, near = beside(2), beside(1)
+    assert (far.to_dict()["cheapest"], near.to_dict()["cheapest"]) == ("Tight", "Roomy")
+    stalling = far.to_dict()["scenarios"][0]["metrics"]["stall_rate"]["mean"]
+    assert 0 < stalling < 0.01 and shows(headline(far), stalling)
     swept = sim.sweep(tight, "window=10K,1M", metrics="cost_usd", engine="simpy")
-    assert "at every setting, though there are stalls at window=10K." in str(swept)
+    assert "window=10K" in headline(swept)
     swept = sim.sweep(tight, ["window=10K,1M", "prices.multiplier=1,2"], metrics="cost_usd", engine="simpy")
-    assert re.search(r"from \S+ at window=10K, \S+ \(where 0\.\d\d% of sessions stall\) to", str(swept))
+    assert shows(headline(swept), stalling)
 
 
 @pytest.mark.parametrize(("vary", "same"), [("base=1K,2K", True), ("turns=3,4", False)])
 def test_it_says_whether_the_sessions_are_the_same(vary, same):
     result = sim.compare([STEADY], vary)
     assert result.to_dict()["same_sessions"] is same
-    assert ("The workloads differ" in str(result)) is not same

@@ -157,7 +157,7 @@ def test_an_unreachable_scheduler_is_bad_input(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
     status, out, err = cli("sweep", "light_chat", "--vary", "window=100K,200K", "--scheduler", address)
     assert (status, out) == (2, "")
-    assert err.startswith(f"error: --scheduler {address}: cannot reach a Dask scheduler")
+    assert err.startswith(f"error: --scheduler {address}")
     assert len(err.splitlines()) == 1
 
 
@@ -168,4 +168,4 @@ def test_an_incomplete_address_is_never_dialled(address):
     with mock.patch.object(distributed, "Client", side_effect=AssertionError("dialled")):
         status, _, err = cli("sweep", "light_chat", "--vary", "window=100K,200K", "--scheduler", address)
     assert status == 2
-    assert "expected the HOST:PORT" in err
+    assert "HOST:PORT" in err

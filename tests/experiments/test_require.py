@@ -10,6 +10,7 @@ from sim.experiments.requirements import read_limits
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
+from tests.pages import page, shows
 
 SHORT = sim.load("heavy_coding", turns=1, runs=20)
 
@@ -42,10 +43,11 @@ def test_one_failing_limit_fails_the_command_and_files_are_still_written(tmp_pat
     assert cli(*command).status == 0
     done = cli(*command, "--require", "peak_context<3K", "--out", tmp_path / "runs.csv")
     assert (done.status, (tmp_path / "runs.csv").exists()) == (1, True)
-    assert 'stall_rate<=0 holds: "Sessions that stall" has a mean of 0%.' in done.out
-    assert 'peak_context<3K fails: "Peak context" has a mean of 3.9K.' in done.out
+    assert "peak_context<3K" in done.out and shows(done.out, 3900)
     done = cli(*command, "--require", "peak_context<3K", "--json")
-    assert (done.status, json.loads(done.out)["meets_limits"]) == (1, False)
+    document = json.loads(done.out)
+    assert (done.status, document["meets_limits"]) == (1, False)
+    assert [limit["verdict"] for limit in document["verdicts"]] == ["holds", "fails"]
 
 
 def test_a_rate_that_was_never_seen_needs_the_runs_that_it_names():
@@ -55,13 +57,7 @@ def test_a_rate_that_was_never_seen_needs_the_runs_that_it_names():
     assert verdict(sim.load(SHORT, runs=72), "stall_rate<=5%") == ("holds", None)
     assert verdict(SHORT, "stall_rate<=0") == ("unsure", None)
     result = sim.run(SHORT, require=["stall_rate<=5%"], jobs=1)
-    assert (
-        result.meets_limits,
-        "About 72 runs should tell (--runs 72)." in " ".join(str(result).split()),
-    ) == (
-        False,
-        True,
-    )
+    assert not result.meets_limits and "--runs 72" in page(result)
 
 
 @pytest.mark.parametrize(

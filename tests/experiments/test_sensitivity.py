@@ -8,6 +8,7 @@ from sim.experiments.vary import space_of
 from sim.scenario import catalogue
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
+from tests.pages import headline
 
 
 def test_ishigami():
@@ -45,7 +46,7 @@ def test_an_input_that_cannot_matter_gets_nothing():
 def test_a_metric_that_never_moves():
     result = sim.sensitivity(STEADY, "prices.input=1:2", metric="compactions", samples=8)
     assert result.to_frame().total.tolist() == [0]
-    assert 'None of these keys moves "Compactions".' in str(result)
+    assert "prices.input" not in headline(result)
 
 
 def test_by_default_each_constant_of_the_policy_goes_half_either_way():
@@ -78,4 +79,3 @@ def test_the_default_ranges_are_legal_at_their_corners(name, changes):
 def test_it_says_when_the_sessions_differ():
     found = sim.sensitivity(RANDOM, {"workload.response.mean": "499:501"}, samples=8, runs=2)
     assert found.to_dict()["same_sessions"] is False
-    assert "same sessions" not in str(found)

@@ -11,6 +11,7 @@ from sim.experiments.subject import Subject
 from sim.workload.generator import Generator
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
+from tests.pages import headline, page, shows
 from tests.support import rounds, write_trace
 
 
@@ -124,8 +125,8 @@ def test_an_interrupted_sweep_keeps_its_finished_cells(tmp_path, ctrl_c, jobs):
 def test_an_interrupted_sweep_says_so(ctrl_c):
     with signalled_at(2, signal.SIGINT):
         result = sim.sweep(STEADY, "turns=3:7:5")
-    assert "Interrupted: 2 of 5 settings" in str(result)
-    assert "interrupted after 2 of 5 settings" in result.plot().get_suptitle()
+    assert not result.complete and shows(page(result), 2, 5)
+    assert shows(result.plot().get_suptitle(), 2, 5)
 
 
 def test_the_table_is_on_disk_before_the_sweep_ends(tmp_path):
@@ -134,23 +135,15 @@ def test_the_table_is_on_disk_before_the_sweep_ends(tmp_path):
     assert seen == [False, True]
 
 
-def test_a_stalled_cell_is_not_given_as_the_cheapest():
-    # A window of 2K blocks at 500, under the base: no request is sent, and nothing is spent.
-    page = str(sim.sweep(STEADY, "window=2K,10K,20K", metrics="cost_usd"))
-    answer = page.splitlines()[1]
-    assert answer.count("window=2K") == 1
-    assert "at window=10K. window=2K is left out" in answer
-    assert "At window=2K, 100% of sessions stall" in page
-
-
-def test_varied_prices_are_not_called_list_prices():
-    assert "list prices" in str(sim.sweep(RANDOM, "base=1K,2K"))
-    assert "list prices" not in str(sim.sweep(RANDOM, "prices.input=1,2"))
+def test_the_day_of_the_list_prices_is_not_given_for_prices_that_are_varied():
+    scenario = sim.load(RANDOM, priced_on="2026-10-01", turns=3)
+    assert "2026-10-01" in page(sim.sweep(scenario, "base=1K,2K"))
+    assert "2026-10-01" not in page(sim.sweep(scenario, "prices.input=1,2"))
 
 
 def test_a_long_key_is_broken_between_its_words():
     lines = str(sim.sweep(STEADY, "policy.autocompact_buffer=1K,2K")).splitlines()
-    assert [line.split()[0] for line in lines[3:6]] == ["policy.", "autocompact_", "buffer"]
+    assert {"policy.", "autocompact_", "buffer"} <= {line.split()[0] for line in lines if line}
 
 
 def test_overrides_outlast_a_varied_preset_or_model(tmp_path):
@@ -189,12 +182,9 @@ def test_the_table_is_not_written_over_a_varied_trace(tmp_path):
     done = cli(
         "sweep", "heavy_coding", "--vary", f"workload.trace={traces[0]},{traces[1]}", "--out", traces[1]
     )
-    assert (done.status, "is an input" in done.err, traces[1].read_text()) == (2, True, before)
+    assert (done.status, "b.csv" in done.err, traces[1].read_text()) == (2, True, before)
 
 
 def test_the_headline_is_of_a_metric_that_moves():
-    assert (
-        str(sim.sweep(STEADY, {"cache.ttl": ["off", "1h"]}))
-        .splitlines()[1]
-        .startswith("The cost of a session runs from")
-    )
+    result = sim.sweep(STEADY, {"cache.ttl": ["off", "1h"]})
+    assert shows(headline(result), result.to_frame().cost_usd.min())

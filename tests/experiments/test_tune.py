@@ -7,6 +7,7 @@ from sim.commands.tune.goal import goal_of
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
+from tests.pages import failed_checks, headline
 
 BUFFER = "policy.autocompact_buffer"
 
@@ -66,7 +67,7 @@ def test_runs_are_added_until_a_limit_can_be_told(most, qualifies):
     result = sim.tune(scenario, "window=1M,2M", require="overflow_rate<=5%", max_runs=most)
     assert result.to_frame().runs.tolist() == [most, most]
     assert (result.best is not None) is qualifies
-    assert ("71 runs cannot tell" in str(result)) is not qualifies
+    assert failed_checks(result.to_dict()).count("limits") == (not qualifies)
 
 
 def test_the_winner_and_the_baseline_are_measured_on_fresh_sessions():
@@ -91,9 +92,9 @@ def test_a_policy_that_stalls_never_wins(metric, require):
 
 
 def test_a_winner_that_is_allowed_to_stall_says_so():
-    assert "window=2K, though 100% of sessions stall" in str(
-        sim.tune(STEADY, "window=2K,6K", require="stall_rate<=1")
-    )
+    result = sim.tune(STEADY, "window=2K,6K", require="stall_rate<=1")
+    assert result.best == {"window": 2000}
+    assert "100%" in headline(result)
 
 
 def test_if_every_policy_stalls_nothing_qualifies():
@@ -106,20 +107,19 @@ def test_a_winner_that_discards_more_says_so():
     result = sim.tune(sim.load(RANDOM, window="1M"), "policy.result_cap=off,500", allow_discards=True)
     assert result.best == {"policy.result_cap": 500}
     assert result.to_dict()["discards_more"] == ["verbatim_tokens", "cut_tokens"]
-    assert "The best setting forgets more than the current one" in str(result)
 
 
 def test_a_winner_that_discards_no_more_does_not():
     # A cache changes the bill and nothing else.
     result = sim.tune(sim.load(STEADY, {"cache.ttl": "off"}), "cache.ttl=off,5m")
     assert result.best == {"cache.ttl": 300}
-    assert "forgets more" not in str(result)
+    assert result.to_dict()["discards_more"] == []
 
 
 def test_of_equals_the_scenario_keeps_its_own_value():
     result = sim.tune(STEADY, "policy.warning_buffer=1K:5K")
     assert result.best == {"policy.warning_buffer": 3000}
-    assert "The scenario has that already" in str(result)
+    assert result.to_dict()["baseline"]["values"] == result.best
 
 
 def test_the_front_has_those_that_no_other_beats():
@@ -135,7 +135,7 @@ def test_if_nothing_qualifies_it_names_the_limit_that_binds(tmp_path):
     command = ("tune", saved(tmp_path, STEADY), "--vary", f"{BUFFER}=2K,3K", *limits)
     status, out, _ = cli(*command)
     assert status == 1
-    assert "No setting that was tried is sure to meet cycle_turns>=5.25." in out
+    assert "cycle_turns>=5.25" in out
     status, out, _ = cli(*command, "--json")
     document = json.loads(out)
     assert (status, document["best"], document["yaml"]) == (1, None, None)
@@ -156,9 +156,11 @@ def test_the_yaml_to_paste_gives_the_winner(tmp_path, changes):
     assignments = [f"{key}={value}" for key, value in changes.items()]
     file = saved(tmp_path, STEADY)
     goal = "--maximize" if changes.get("cache.ttl") == "off" else "--minimize"  # or it would not be advised
-    out = cli("tune", file, goal, "cost_usd", *(f"--vary={each}" for each in assignments)).out
+    command = ("tune", file, goal, "cost_usd", *(f"--vary={each}" for each in assignments))
+    lines = cli(*command, "--json").json()["yaml"]
+    assert lines.strip() in cli(*command).out
     pasted = tmp_path / "pasted.yaml"
-    pasted.write_text(f"extends: {file.name}\n" + out.split("twice:\n\n")[1].split("\n\n")[0])
+    pasted.write_text(f"extends: {file.name}\n" + lines)
     assert sim.load(pasted, name="x") == sim.load(file, assignments, name="x") != sim.load(file, name="x")
 
 

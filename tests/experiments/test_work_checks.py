@@ -14,6 +14,7 @@ from sim.results.checks.work import check_stalls
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
+from tests.pages import headline
 
 CAP, BASE = "policy.result_cap", "subagents.base"
 TOOLS = sim.load(
@@ -238,7 +239,7 @@ def test_the_cause_is_in_the_headline_and_the_report(command, tmp_path):
     result = command()
     (failure,) = result.to_dict()["failed_checks"]
     result.save_html(tmp_path / "report.html")
-    assert failure["cause"] in str(result).splitlines()[1]
+    assert failure["cause"] in headline(result)
     assert failure["cause"] in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -8,6 +8,7 @@ from pytest import approx
 from tests.calc.support import calc, codes, env, finding
 from tests.calc.test_context import GRID, TABLE
 from tests.commands import cli
+from tests.pages import shows
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_sound_settings_get_no_finding(given, files, trigger):
 
 def test_it_says_where_the_docs_differ(given):
     (said,) = calc(*given({}))["assumptions"]
-    assert all(part in said for part in ("400K", "docs give 1M", "/context"))
+    assert shows(said, 400_000, 10**6) and "/context" in said
     assert calc(*given({"autoCompactWindow": 400_000}))["assumptions"] == []
 
 
@@ -59,16 +60,17 @@ def test_the_default_window_grows_with_a_large_base(given):
 
 def test_a_model_that_waits_compacts_where_the_server_refuses():
     found = calc(*env(ANTHROPIC_MODEL="claude-sonnet-4-5", CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=50))
-    assert (found["compacts_at"], "no trigger" in finding(found, "setting_ignored")) == (200_000, True)
+    assert (found["compacts_at"], "PCT_OVERRIDE" in finding(found, "setting_ignored")) == (200_000, True)
 
 
 def test_older_versions():
     assert calc("--harness-version", "2.1.330")["compacts_at"] == 967_000
     assert calc("--harness-version", "2.1.20")["preset"] == "claude-code-legacy"
-    assert "nearest that was measured" in calc("--harness-version", "3.0.0")["assumptions"][-1]
+    assert "sim probe" in calc("--harness-version", "3.0.0")["assumptions"][-1]
     found = calc("--harness-version", "2.1.300", *env(CLAUDE_CODE_AUTO_COMPACT_WINDOW="500k"))
-    assert "leading digits" in found["findings"][0]["message"]
-    assert "such as 2.1.358" in cli("calc", "--harness-version", "new").err
+    assert "500k" in found["findings"][0]["message"]
+    refused = cli("calc", "--harness-version", "new")
+    assert (refused.status, "--harness-version" in refused.err) == (2, True)
 
 
 def test_with_no_set_up_it_keeps_the_reference_figures():
@@ -95,7 +97,7 @@ def test_without_betas_deferred_tools_are_loaded(given):
 
 def test_a_context_over_200k_means_a_window_of_1m():
     found = calc("--used", "310K")
-    assert (found["window"], found["findings"], "taken to be 1M" in found["assumptions"][0]) == (
+    assert (found["window"], found["findings"], "--window" in found["assumptions"][0]) == (
         10**6,
         [],
         True,
@@ -149,7 +151,7 @@ def test_a_share_too_small_to_show(given):
 
 def test_rows_over_the_total_give_way_to_it(given):
     done = cli("calc", *given(GRID.replace("Messages: 20k", "Messages: 700k")), "--json")
-    assert (done.json()["used_tokens"], "total is trusted" in done.err) == (50_500, True)
+    assert (done.json()["used_tokens"], shows(done.err, 50_500)) == (50_500, True)
 
 
 def test_another_tools_buffer_is_no_part_of_the_base(given):

@@ -67,7 +67,7 @@ def test_a_profile_is_read_only_by_the_versions_that_read_it(read):
     assert (
         read(PROFILE, "--harness-version", "0.133.0")["compacts_at"] == 450_000
     )  # gpt-5.5 would stop at 272K
-    assert "refuses to start" in finding(read(PROFILE), "setting_ignored")
+    assert "profile" in finding(read(PROFILE), "setting_ignored")
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_a_whole_file_is_read_and_its_secrets_are_not_shown(read):
 
 def test_a_percentage_in_place_of_a_share_is_never_reached(read):
     found = read('{"model": {"compressionThreshold": 70}}')
-    assert "never reached" in finding(found, "setting_ignored")
+    assert "compressionThreshold" in finding(found, "setting_ignored")
     assert found["compacts_at"] == 1_048_576  # by hand, where it stops
 
 

@@ -82,8 +82,8 @@ def test_a_whole_number_may_have_a_point(files):
 
 
 def test_a_window_that_is_not_known_is_called_assumed(files):
-    assert "gives this model is assumed" in json.dumps(calc(*files(LOCAL)))
-    assert "gives this model is assumed" not in json.dumps(calc(*files(LOCAL, models())))
+    assert "sim probe pi" in " ".join(calc(*files(LOCAL))["assumptions"])
+    assert "sim probe pi" not in " ".join(calc(*files(LOCAL, models()))["assumptions"])
 
 
 OPUS = {"defaultProvider": "anthropic", "defaultModel": "claude-opus-4-6"}

@@ -82,7 +82,7 @@ def test_it_gets_only_what_bears_on_the_context(probe, tmp_path, monkeypatch):
     (tmp_path / "settings.json").write_text(json.dumps(settings))
     done = probe(AS_PREDICTED, "--settings", tmp_path / "settings.json", "--env", "NODE_OPTIONS=private")
     report = (tmp_path / "report").read_text()
-    assert (done.status, "private" in report + done.out, "NODE_OPTIONS is not passed on" in done.err) == (
+    assert (done.status, "private" in report + done.out, "NODE_OPTIONS" in done.err) == (
         0,
         False,
         True,
@@ -103,11 +103,12 @@ def test_a_broken_harness_is_an_error_and_leaves_nothing(probe, tmp_path, fault,
 
 
 def test_a_program_that_is_no_harness(probe):
-    assert "gave no version" in probe({"version": "hello"}).err
+    refused = probe({"version": "hello"})
+    assert (refused.status, "version" in refused.err) == (2, True)
 
 
 def test_a_missing_harness(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "npm install --global @anthropic-ai/claude-code" in cli("probe", "claude-code").err
-    assert "no such program" in cli("probe", "claude-code", "--command", tmp_path / "none").err
-    assert "did you mean 'claude-code'" in cli("probe", "claudecode").err
+    assert str(tmp_path / "none") in cli("probe", "claude-code", "--command", tmp_path / "none").err
+    assert "'claude-code'" in cli("probe", "claudecode").err

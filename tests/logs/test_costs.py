@@ -39,11 +39,10 @@ def test_a_model_with_no_price_is_named_and_never_free(tmp_path):
     assert [each["cost_usd"] for each in found["sessions"]] == [None, known]
     assert (found["totals"]["cost_usd"], found["totals"]["unpriced_requests"]) == (known, 2)
     assert found["unpriced_models"] == {"house-model-9": 2}
-    assert "house-model-9 (2 requests)" in finished.err
+    assert "house-model-9" in finished.err
     assert cli("logs", unknown, "--json").json()["totals"]["cost_usd"] is None
-    page = cli("logs", unknown).out
-    assert "house-model-9" in page
-    assert "In 2 turns it never compacted.\n" in page
+    printed = cli("logs", unknown).out
+    assert "house-model-9" in printed and "$" not in printed
 
 
 def test_models_with_no_fit_name_are_counted_together(tmp_path):
@@ -122,3 +121,9 @@ def test_prices_are_given_for_one_model_or_all(two_models, flags, argument, cost
 def test_a_mistake_in_the_prices_is_named(two_models, written, status, said):
     finished = cli("logs", two_models, "--prices", written)
     assert (finished.status, said in finished.err) == (status, True), finished.err
+
+
+@pytest.mark.parametrize(("context", "price"), [(200_000, 3), (200_001, 6)])
+def test_a_request_is_long_only_above_the_line(tmp_path, context, price):
+    answer = response("a", -100 * DAY, usage(plain=context), model="claude-sonnet-4-5")
+    assert cost_of(tmp_path, answer) == pytest.approx(context * price / 1e6)

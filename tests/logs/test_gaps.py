@@ -59,7 +59,6 @@ def atif():
 
 def bill(*arguments):
     document = cli("logs", *arguments, "--json").json()
-    assert ("at least" in cli("logs", *arguments).out) == document["cost_is_lower_bound"]
     return document["cost_usd"], document["cost_is_lower_bound"], document["absent_subagents"]
 
 

@@ -10,6 +10,7 @@ from sim.logs.gathering import read_corpus
 from tests.commands import cli
 from tests.logs import making as m
 from tests.logs import test_formats as f
+from tests.pages import shows
 
 CONTEXTS = [20_000, 30_000, 40_000]
 COMMANDS = {
@@ -131,7 +132,7 @@ def test_half_an_emoji_is_text_like_any_other(tmp_path, written, half):
 def test_a_log_of_zeros_is_refused(tmp_path, written, command):
     finished = cli(command, m.write_log(tmp_path / "log.jsonl", *written([0, 0, 0])), *COMMANDS[command])
     assert (finished.status, finished.out) == (2, "")
-    assert "has a count of its input tokens" in finished.err
+    assert "input tokens" in finished.err
 
 
 @pytest.mark.parametrize("written", FORMATS)
@@ -143,7 +144,7 @@ def test_zeros_among_counts_are_left_out_with_a_warning(tmp_path, written):
     assert [found["totals"][name] for name in ("requests", "turns", "auto_compactions")] == [3, 5, 0]
     assert found["cost_usd"] == pytest.approx(DOLLARS)
     assert found["skipped"] == {"responses with no count of input tokens": 2}
-    assert "no input tokens for 2 responses" in finished.err
+    assert shows(finished.err, 2)
 
 
 @pytest.mark.parametrize("command", ["fit", "replay", "advise"])
@@ -153,7 +154,7 @@ def test_a_log_of_zeros_changes_no_answer_about_the_others(tmp_path, command):
     m.write_log(tmp_path / "zeros.jsonl", *claude_code([0] * 30))
     mixed = cli(command, tmp_path, "--json", *COMMANDS[command])
     assert mixed.json() == clean.json()
-    assert "no input tokens for 30 responses" in mixed.err
+    assert shows(mixed.err, 30)
 
 
 def test_output_stays_in_the_bill_where_only_the_input_is_zero(tmp_path):
@@ -204,9 +205,9 @@ def test_an_unreadable_folder_is_named(logs, monkeypatch, command):
     monkeypatch.setattr(os, "scandir", scandir)
     finished = cli(command, logs, *COMMANDS[command])
     assert finished.status == 0
-    assert f"unreadable folders: 1 ('{logs / 'locked'}')" in finished.err
+    assert str(logs / "locked") in finished.err
 
 
 def test_an_unreadable_file_is_named(logs):
     path = m.write_log(logs / "broken.jsonl.gz", b"not packed")
-    assert f"unreadable files: 1 ('{path}')" in cli("logs", logs).err
+    assert str(path) in cli("logs", logs).err

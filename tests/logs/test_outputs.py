@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+import sim
 from tests.commands import cli
 from tests.logs import making
 from tests.logs.making import (
@@ -18,6 +19,7 @@ from tests.logs.making import (
     usage,
     write_log,
 )
+from tests.pages import headline, page, shows
 
 SECRET = "Zq7secret"
 
@@ -68,7 +70,7 @@ def test_no_text_from_a_log_reaches_any_output(tmp_path, records):
     written = {path.name: path.read_text(encoding="utf-8") for path in out.iterdir()}
     assert (page.status, sorted(written)) == (0, ["curve.svg", "log.csv", "log.yaml", "table.csv"])
     assert document.json()["totals"]["auto_compactions"] == 1
-    assert "the context of each request" in written["curve.svg"]  # so its words can be searched
+    assert "context" in written["curve.svg"].lower()  # so its words can be searched
     for output in (page.out, page.err, document.out, document.err, *written.values()):
         assert SECRET.lower() not in output.lower()
 
@@ -78,10 +80,11 @@ def test_the_page_leads_with_the_answer(tmp_path):
         tmp_path / "log.jsonl", *session("a", [160_000]), boundary(9), *session("b", [39_200], start=60)
     )
     # 199,200 tokens written at $6.25 a million, and 200 of output at $25
-    assert cli("logs", tmp_path).out.splitlines()[:2] == [
-        "1 session · 2026-06-01 to 2026-06-01",
-        "This session cost at least $1.25 in all. In 2 turns it compacted once.",
-    ]
+    result = sim.logs(tmp_path)
+    assert shows(headline(result), 1.25)
+    assert "2026-06-01" in page(result)
+    # The one phrase that is pinned: without it, a bill that lacks the summary's call would pass for the whole.
+    assert result.to_dict()["cost_is_lower_bound"] and "at least" in headline(result)
 
 
 def test_the_table_has_a_row_for_each_session(tmp_path):
@@ -121,4 +124,4 @@ def test_a_session_must_be_named_exactly(tmp_path, name, count):
         write_log(tmp_path / f"{each}.jsonl", *session(each, [20_000]))
     finished = cli("logs", tmp_path, "--session", name)
     assert finished.status == 2
-    assert f"{count} files have" in finished.err
+    assert name in finished.err and shows(finished.err, count)

@@ -2,6 +2,7 @@
 
 import pytest
 
+import sim
 from sim.logs.gathering import read_corpus
 from sim.logs.given_prices import read_prices
 from sim.logs.records import LimitHit
@@ -17,6 +18,7 @@ from tests.logs.making import (
     usage,
     write_log,
 )
+from tests.pages import headline, shows
 
 NOON = START.timestamp()
 
@@ -62,12 +64,12 @@ def test_a_summary_call_is_no_subagent(family):
     cost = (2000 * 6.25 + 160_000 * 0.5 + 5000 * 25) / 1e6
     assert found["side_calls"]["summaries"]["cost_usd"] == pytest.approx(cost)
     alone = cli("logs", family / "p/subagents/agent-acompact-1.jsonl")
-    assert "only side calls, which cost $0.22" in alone.out
+    assert shows(alone.out, cost)
 
 
 def test_the_headline_gives_the_whole_cost(family):
     # 247K written, 330K read and 5,800 of output
-    assert "cost $1.85 in all, subagents and side calls included" in cli("logs", family).out
+    assert shows(headline(sim.logs(family)), 1.85)
 
 
 def test_other_prices_reach_every_thread(family):
@@ -126,3 +128,14 @@ def test_limit_hits_count_once_even_in_a_file_with_no_request(tmp_path, error, e
     for name in ("refused", "resumed"):
         write_log(tmp_path / f"{name}.jsonl", prompt(59), error)
     assert read_corpus(tmp_path).limit_hits == ([LimitHit(NOON + 60, *expected)] if expected else [])
+
+
+def test_a_compaction_whose_call_is_logged_leaves_no_gap_in_the_bill(tmp_path):
+    write_log(
+        tmp_path / "p.jsonl",
+        *of("p", [*session("a", [160_000]), boundary(70), *session("b", [30_000], start=80)]),
+    )
+    assert sim.logs(tmp_path).to_dict()["cost_is_lower_bound"]
+    call = [prompt(10), response("call", 60, usage(0, 2000, 160_000, 5000))]
+    write_log(tmp_path / "p/subagents/agent-acompact-1.jsonl", *subagent("acompact-1", "p", call))
+    assert not sim.logs(tmp_path).to_dict()["cost_is_lower_bound"]

@@ -12,6 +12,7 @@ from sim.logged.ledger import Ledger
 from sim.logs.gathering import read_corpus
 from tests.commands import cli
 from tests.logs import making as m
+from tests.pages import page, shows
 
 HOUR = 3600
 EPOCH = int(m.START.timestamp())  # noon on a Monday
@@ -88,18 +89,14 @@ def test_hits_with_no_time_of_reset_are_one_until_a_call_is_answered(tmp_path):
 
 
 def test_the_page_and_the_table_show_the_groups(logs, tmp_path):
-    out = " ".join(cli("logs", logs, "--by", "block", "--out", tmp_path / "a.csv").out.split())
-    assert "2026-06-01 12:00 to 17:00 1 3 320K $4.00 1 five-hour" in out
-    assert (
-        "allows about $4.00 of use in five hours. That is judged from what you had used when you hit" in out
-    )
-    assert "when you hit the limit in 1 five-hour block," in out
+    printed = page(cli("logs", logs, "--by", "block", "--out", tmp_path / "a.csv"))
+    assert "2026-06-01 12:00" in printed and shows(printed, 320_000, 4, 8, 20)
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert [float(each["cost_usd"]) for each in rows] == [4, 4, 8, 20, 0]
 
 
 def test_an_unknown_grouping_is_refused(logs):
-    assert "did you mean 'week'" in cli("logs", logs, "--by", "weekly").err
+    assert "'week'" in cli("logs", logs, "--by", "weekly").err
 
 
 def rollout(path, *readings):

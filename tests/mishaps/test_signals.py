@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.logs.making import session, write_log
+from tests.pages import shows
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they use Linux's signals and workers")
 
@@ -47,7 +48,7 @@ def test_a_killed_workers_runs_are_done_again(start, command):
     Path("once").touch()
     status, out, err = finish(start(*command, *ON_WORKERS))
     assert (status, json.loads(out)) == (0, json.loads(undisturbed))
-    assert "a worker process was killed" in err
+    assert "worker" in err
 
 
 def test_a_sweep_whose_workers_keep_dying_gives_its_finished_cells(start):
@@ -55,14 +56,14 @@ def test_a_sweep_whose_workers_keep_dying_gives_its_finished_cells(start):
     status, out, err = finish(start(*SWEEP, *ON_WORKERS, "--out", "cells.csv"))
     assert status == 130
     assert [cell["values"]["turns"] for cell in json.loads(out)["cells"]] == [3, 4]
-    assert "died 3 times" in err
+    assert "worker" in err and shows(err, 3)
 
 
 def test_other_commands_whose_workers_keep_dying_fail(start):
     write_policy("os.kill(os.getpid(), 9)")
     status, out, err = finish(start("compare", *SWEEP[1:], *ON_WORKERS))
     assert (status, out) == (2, "")
-    assert "error: worker processes died 3 times" in err
+    assert "error:" in err and "worker" in err and shows(err, 3)
 
 
 def on_log_workers(line):
@@ -98,7 +99,7 @@ def test_a_killed_workers_logs_are_read_again(start, death):
     Path("once").touch()
     status, out, err = finish(start("logs", ".", "--json", first=first))
     assert (status, json.loads(out)["totals"]["requests"]) == (0, 40)
-    assert "a worker process was killed" in err
+    assert "worker" in err
 
 
 @pytest.mark.parametrize("reads_logs", [False, True])

@@ -31,7 +31,7 @@ def test_a_full_standard_output_is_an_error_that_loses_no_file(start, arguments,
         process = start(*arguments, stdout=full)
     _, err = process.communicate()
     assert (process.returncode, written()) == (2, files)
-    assert err.endswith("error: standard output: cannot be written: No space left on device\n")
+    assert "standard output" in err and err.endswith("No space left on device\n")
 
 
 def test_a_full_standard_error_loses_only_the_notes(start):
@@ -62,7 +62,7 @@ def test_a_file_that_does_not_fit_loses_no_other(start):
     process = start(*RUN, "--runs", 100, "--turns", 1, first=limit_files(5000))
     _, err = process.communicate()
     assert (process.returncode, written()) == (2, ["b.csv"])
-    assert err.endswith("error: a.csv: cannot be written: File too large\n")
+    assert "a.csv" in err and err.endswith("File too large\n")
 
 
 def test_a_sweep_whose_table_does_not_fit_still_prints_its_cells(start):

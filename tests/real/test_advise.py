@@ -85,6 +85,7 @@ TEN_DAYS = np.arange(20_000, 20_010.5, 0.5)
         ([TEN_DAYS, np.array([1.0])], 10),
         ([TEN_DAYS, TEN_DAYS + 100], 20),  # idle months
         ([TEN_DAYS, TEN_DAYS + 13], 23),  # a long weekend
+        ([TEN_DAYS, np.array([20_100, 20_100.1])], 11),  # a short spell counts as a day
         ([np.zeros(3)], 1),
     ],
 )
@@ -162,4 +163,4 @@ def test_a_log_in_the_folder_is_not_written_over(command, tmp_path):
     log.parent.mkdir()
     log.write_text("{}")
     done = cli(command, tmp_path, "--out", log)
-    assert (done.status, "is an input" in done.err, log.read_text()) == (2, True, "{}")
+    assert (done.status, "a.jsonl" in done.err, log.read_text()) == (2, True, "{}")

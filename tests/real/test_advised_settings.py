@@ -118,7 +118,7 @@ def settings(tmp_path):
 
 def test_without_apply_the_change_is_only_shown(steady, settings):
     before, done = settings.read_bytes(), cli("advise", steady, "--settings", settings)
-    assert ("removed" in done.out, "hunter2" in done.out) == (True, False)
+    assert ("FORCE_PROMPT_CACHING_5M" in done.out, "hunter2" in done.out) == (True, False)
     assert {path: path.read_bytes() for path in settings.parent.iterdir()} == {settings: before}
 
 
@@ -154,13 +154,14 @@ def test_a_file_that_cannot_be_changed_whole_is_left(text, cause, tmp_path):
 def test_a_refusal_shows_the_change(steady, settings):
     settings.write_text('{"model": "sonnet", "a": 1e999}')
     done = cli("advise", steady, "--settings", settings, "--apply")
-    assert (done.status, 'env.ENABLE_PROMPT_CACHING_1H: not set -> "1"' in done.err) == (2, True)
+    assert (done.status, "env.ENABLE_PROMPT_CACHING_1H" in done.err) == (2, True)
 
 
 def test_another_harness_s_file_and_no_file_are_refused(steady, tmp_path):
     (path := tmp_path / "config.toml").write_text('approval_policy = "never"')
-    assert "is a file of Codex" in cli("advise", steady, "--settings", path).err
-    assert "name it with --settings" in cli("advise", steady, "--apply").err
+    for flags, named in ((("--settings", path), "Codex"), (("--apply",), "--settings")):
+        refused = cli("advise", steady, *flags)
+        assert (refused.status, named in refused.err) == (2, True)
 
 
 def test_each_model_gets_its_own_window(logged, tmp_path):
@@ -189,7 +190,8 @@ def test_a_change_is_priced_by_replaying_the_later_sessions_under_the_old_settin
     changed = found.to_dict()["changed"]
     assert (changed["before"]["ttl"], changed["after"]["ttl"]) == (300, 3600)
     assert changed["saving_usd"]["mean"] == pytest.approx(2 * (short - long) / 1e6, rel=1e-2)
-    assert "no session has begun since" in cli("advise", tmp_path, "--changed", "2026-12-01").err
+    refused = cli("advise", tmp_path, "--changed", "2026-12-01")
+    assert (refused.status, "--changed" in refused.err) == (2, True)
 
 
 def test_subagents_have_a_lifetime_and_a_model_of_their_own(tmp_path):

@@ -5,6 +5,7 @@ from pytest import approx
 
 import sim
 from sim.logs import lifetimes
+from sim.results.checks.bills import check_replay
 from tests.logs.making import OPUS, prompt, response, session, usage, write_log
 from tests.real.test_replay_of_caches import claude_log, pi_log
 from tests.real.test_replay_of_caches import steady as growing
@@ -101,3 +102,8 @@ def test_throwing_results_away_cannot_win(month):
 def test_a_winner_at_the_end_of_its_range_is_said_to_be(steady):
     found = sim.replay(steady, {"workload.rework": 0}, {"window": ["160K", "200K", "1M"]}).to_dict()
     assert (found["best"], failed(found)) == ({"window": 160_000}, ["end_of_range"])
+
+
+@pytest.mark.parametrize(("error", "fails"), [(-0.16, True), (-0.14, False), (0.14, False), (0.16, True)])
+def test_a_replay_may_miss_the_bill_by_as_much_on_either_side(error, fails):
+    assert (check_replay(error) is not None) == fails

@@ -110,13 +110,12 @@ def test_the_file_is_the_scenario(fitted, tmp_path):
 
 
 def test_too_little_data_names_the_defaults(logged, tmp_path):
-    done = cli(
-        "fit", logged({"runs": 1, "turns": 2})[1], "--out", tmp_path / "a.yaml", "--plot", tmp_path / "a.png"
-    )
-    assert done.status == 0
-    assert "but it is untested" in done.out
+    command = ("fit", logged({"runs": 1, "turns": 2})[1])
+    done = cli(*command, "--out", tmp_path / "a.yaml", "--plot", tmp_path / "a.png")
+    document = cli(*command, "--json").json()
+    assert (done.status, {forecast["splits"] for forecast in document["forecast"]}) == (0, {0})
     for key in ("workload.reread", "policy.summary.tokens"):
-        assert key in done.out.partition("they keep their defaults")[2]
+        assert key in document["defaults"] and key in done.out
     assert sim.load(tmp_path / "a.yaml").workload.reread.average() == 8000
 
 

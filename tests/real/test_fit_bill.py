@@ -5,6 +5,7 @@ from pytest import approx
 
 import sim
 from tests.logs.making import codex_count, codex_prompt, codex_start, prompt, response, usage, write_log
+from tests.pages import headline
 
 HAIKU, OPUS = "claude-haiku-4-5", "claude-opus-4-6"
 
@@ -51,7 +52,7 @@ def test_a_fit_that_misses_the_bill_says_so_first(tmp_path):
     assert document["check"]["simulated_usd"] == approx(8 * 0.03)
     (failure,) = document["failed_checks"]
     assert failure["check"] == "fit"
-    assert fitted._page().answer.startswith(failure["cause"])
+    assert headline(fitted).startswith(failure["cause"])
     assert document["yaml"].startswith(f"# {failure['cause']}\n")
 
 

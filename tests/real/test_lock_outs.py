@@ -7,6 +7,7 @@ import sim
 from tests.commands import cli
 from tests.logs import making as m
 from tests.logs.test_usage import hit
+from tests.pages import page, shows
 
 COLD = (50_000 * 6.25 + 100 * 25) / 1e6
 """The dollars of each request: they come ten minutes apart, so the cache has always expired."""
@@ -31,21 +32,18 @@ def test_a_longer_cache_avoids_the_lock_outs_that_came_late(tmp_path):
     # Four hours now cost a sixth. The half hour writes once at 10 and reads twice at 0.5, so it lasts a little longer.
     ratio = (50_000 * (10 + 2 * 0.5) + 300 * 25) / 1e6 / (3 * COLD)
     assert found["lock_outs"]["cheapest"] == approx({"blocks": 1, "hours": 5 - 0.5 / ratio}, rel=0.01)
-    page = " ".join(str(result).split())
-    assert "limit in 1 of 3 five-hour blocks, instead of 3" in page
-    assert "what you had used when you hit the limit in 3 five-hour blocks" in page
+    assert found["blocks"] == 3 and shows(page(result), found["usd"], 6.5)
 
 
 def test_an_allowance_can_be_given(tmp_path):
     for number, requests in enumerate([24, 3]):
         day(tmp_path, number, requests, is_locked=False)
     assert sim.advise(tmp_path).to_dict()["allowance"] is None
-    page = " ".join(cli("advise", tmp_path, "--allowance", "$5").out.split())
-    assert "limit in none of 2 five-hour blocks, instead of 1" in page
+    allowance = cli("advise", tmp_path, "--allowance", "$5", "--json").json()["allowance"]
+    assert (allowance["source"], allowance["usd"]) == ("given", 5)
     # The sixteenth request passes $5, two and a half hours in.
-    assert (
-        "0.0 hours in all for it to reset, instead of 2.5. You gave the five-hour allowance as $5.00." in page
-    )
+    assert allowance["lock_outs"]["unchanged"] == approx({"blocks": 1, "hours": 2.5}, abs=0.05)
+    assert allowance["lock_outs"]["cheapest"] == {"blocks": 0, "hours": 0}
 
 
 @pytest.mark.parametrize("written", ["0", "-3", "lots", "4,5"])

@@ -3,6 +3,7 @@ from pytest import approx
 
 import sim
 from tests.commands import cli
+from tests.pages import failed_checks
 
 CONTEXTS = [29_900 + 10_000 * request for request in range(1, 31)]
 """Of a steady session that never compacts."""
@@ -102,9 +103,10 @@ def test_vary_gives_a_cell_for_each_value(steady, tmp_path):
 
 
 def test_a_stall_is_no_saving(steady):
-    assert (
-        "is no saving" in cli("replay", steady, "--window", "60K", "--set", "policy.blocking_window=60K").out
-    )
+    document = cli(
+        "replay", steady, "--window", "60K", "--set", "policy.blocking_window=60K", "--json"
+    ).json()
+    assert failed_checks(document) == ["stalls"] and document["withheld"]
 
 
 @pytest.mark.parametrize(

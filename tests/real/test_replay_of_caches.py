@@ -177,7 +177,7 @@ def test_a_harness_that_compacts_short_of_its_line_is_replayed_so(tmp_path):
     # Its window's line is 244,800. The last call before a compaction is the one for the summary.
     requests = [(0, 20_000, 0, True), (20, 230_000, 20_000, False), (40, 231_000, 230_000, False)]
     requests += [None, (99, 25_000, 0, True)]
-    found = sim.replay(codex_log(tmp_path / "a.jsonl", requests)).to_dict()
+    found = sim.replay(codex_log(tmp_path / "a.jsonl", requests), engine="simpy").to_dict()
     assert (found["simulated"]["compactions"], found["sessions"][0]["setup"]["window"]) == (1, 272_000)
 
 
@@ -229,3 +229,24 @@ def test_a_limit_on_input_draws_the_line_as_it_does_for_the_calculator(tmp_path)
     offer = next(offer for offer in made_up.OFFERS["opencode"] if offer.model == "gpt-5.3-codex")
     made_up.write_logs(tmp_path, "opencode", 0, sessions=1, offer=offer, growth=0.3)
     assert sim.calc(log=tmp_path).to_dict()["thresholds"]["auto_compact"] == offer.line
+
+
+def test_a_miss_after_a_compaction_says_nothing_of_the_lifetime(tmp_path):
+    # Each compaction is followed by a cold request two minutes later. Only the pause of 50 minutes tells.
+    requests = [(0, 20_000, 0, True), (3000, 90_000, 20_000, True)]
+    for at in range(3120, 4000, 120):
+        requests += [None, (at, 90_000, 0, True)]
+    (session,) = sim.replay(codex_log(tmp_path / "a.jsonl", requests), engine="simpy").to_dict()["sessions"]
+    assert session["setup"]["ttl"] >= 3000
+
+
+def test_a_period_leaves_out_the_pings_that_are_outside_it(tmp_path):
+    log = pi_log(tmp_path / "a.jsonl", steady([600], 900), pings=[(270, 20_000), (540, 20_000)])
+    pings = sim.logs(log, until="2026-06-01T12:05").to_dict()["side_calls"]["pings"]
+    assert pings["cost_usd"] == approx(20_000 * 0.5 / 1e6)
+
+
+def test_pings_are_among_the_causes_of_the_bill(tmp_path):
+    log = pi_log(tmp_path / "a.jsonl", steady([600], 900), pings=[(270, 20_000), (540, 20_000)])
+    advice = sim.advise(log, engine="simpy").to_dict()
+    assert advice["spending"]["cold_returns"]["mean"] * advice["days"] / 30 == approx(2 * 20_000 * 0.5 / 1e6)

@@ -84,3 +84,9 @@ def test_the_newest_tokens_of_results_are_spared(play, keep_tokens, cleared):
 def test_a_least_gain_clears_in_batches(play):
     run = play([*rounds(*[600] * 5), REPLY], microcompact={"above": 0, "keep": 1, "min_gain": 980})
     assert run.sent == [1000, 1600, 2200, 2800 - 980, 3400 - 980, 4000 - 2 * 980]
+
+
+@pytest.mark.parametrize(("min_gain", "cleared"), [(490, 490), (491, 0)])
+def test_a_least_gain_is_net_of_the_placeholders(play, min_gain, cleared):
+    clearing = {"above": 0, "keep": 1, "min_gain": min_gain}
+    assert play([*rounds(600, 600), REPLY], microcompact=clearing).cleared_tokens == cleared

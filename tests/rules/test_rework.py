@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from tests.support import REPLY, SMALL, rounds, row
+from tests.support import MEMORY, REPLY, SMALL, rounds, row
 
 # Four requests whose mean adds 1,600, of which the response is 100. The first three reach the trigger.
 FILLS = [*rounds(2100, 2100, 2100), REPLY]
@@ -75,3 +75,16 @@ def test_a_subagent_reworks_at_its_own_size(engine):
 def test_a_constant_must_be_whole():
     with pytest.raises(sim.InputError, match=r"workload\.rework"):
         sim.load(SMALL, {"workload.rework": 2.5})
+
+
+def test_rework_counts_towards_an_update_of_session_memory(play):
+    # The work adds 6,300 before the summary and 100 after it. Two requests of rework add 3,200 more.
+    memory = MEMORY | {"update_every": 9000}
+    updates = [
+        play([*FILLS, REPLY], {"workload.rework": rework}, session_memory=memory)
+        .result.events()
+        .event.tolist()
+        .count("memory_update")
+        for rework in (0, 2)
+    ]
+    assert updates == [0, 1]

@@ -94,14 +94,24 @@ def test_a_fork_starts_from_its_parents_history_and_cache(play):
     assert played.subagent_cost_usd == approx((3100 * 20 + (1000 + 2100 + 3100) + 500 * 100) / 1e6)
 
 
+@pytest.mark.parametrize(("ttl", "read"), [(10, 1000), (9, 0)])
+def test_a_fork_does_not_renew_its_parents_cache(play, ttl, read):
+    # The parent sends at 1 and at 11. The fork reads its prefix at 2, 5 and 8.
+    assert (
+        play(ROWS, delegating(fan_out=1, fork=True, ttl=ttl) | {"cache.ttl": ttl}).cache_read_tokens == read
+    )
+
+
 def test_a_fork_with_no_cache_reads_nothing_of_its_parents(play):
     played = play(ROWS, delegating(fan_out=1, fork=True, ttl="off"))
     assert played.subagent_cost_usd == approx(((2100 + 3100 + 4100) * 10 + 500 * 100) / 1e6)
 
 
 def test_a_subagent_that_stalls_reports_nothing(play):
-    played = play(ROWS, delegating(base=9000))
-    assert (played.subagent_stalls, played.outcome, played.sent) == (3, "completed", [1000, 2000])
+    # Each has had one response when its context of 8,600 is blocked.
+    played = play(ROWS, delegating(base=7500), auto_compact=False, manual_compact=False)
+    assert (played.subagent_requests, played.subagent_stalls) == (3 * 1, 3)
+    assert (played.outcome, played.sent) == ("completed", [1000, 2000])
 
 
 def test_subagents_leave_the_main_threads_requests_as_they_were(engine):

@@ -5,11 +5,13 @@ import json
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 
 import sim
-from sim.commands.team.budget import person_day, range_of
+from sim.commands.team.budget import PersonDay, person_day, range_of
 from sim.commands.team.edge import first_passing
 from tests.commands import cli
+from tests.pages import headline, page, shows
 from tests.team.test_limits import scripted
 
 A_SESSION = (10_000 * 6.25 + 500 * 25) / 1e6
@@ -18,10 +20,6 @@ A_SESSION = (10_000 * 6.25 + 500 * 25) / 1e6
 
 def planned(people, limits="off", target=None, **keys):
     return sim.team(scripted(people, limits, **{"runs": 1} | keys), target=target, engine="simpy", jobs=1)
-
-
-def said(result):
-    return " ".join(repr(result).split())
 
 
 def test_the_command_gives_a_scripted_teams_bill(tmp_path):
@@ -38,45 +36,47 @@ def test_the_command_gives_a_scripted_teams_bill(tmp_path):
 
 
 def test_the_page_leads_with_the_cost_and_the_waiting():
-    page = said(planned(10, {"requests": 4}))
-    assert "will cost about $0.75" in page
+    result = planned(10, {"requests": 4})
     # Six calls wait 15, 30, ... 90 seconds.
-    assert "60% of calls wait, for 52s on average, mostly for the limit on requests" in page
-    assert "too few runs" in page
-    assert "takes all people and all days to be alike" in page
+    assert shows(headline(result), 10 * A_SESSION, 0.6, 52.5)
+    assert result.to_dict()["waited_for"] == {"requests": 6, "input": 0, "output": 0}
+    # One run gives no range, and a team whose people are all alike gives one that is too narrow.
+    assert "--runs 19" in page(result) and "team.between_people" in page(result)
 
 
 @pytest.mark.parametrize(
-    ("people", "limits", "outcome", "words"),
+    ("people", "limits", "outcome", "key"),
     [
-        (2, {"input": 9000}, "never_fits", "needs 10,000 of the limit on input tokens"),
-        (2, {"monthly_cap": 0.4}, "spend_cap", "cap is reached on working day 3"),
-        (2000, {"requests": 1}, "queue_grows", "asks for more requests than the limit gives"),
+        (2, {"input": 9000}, "never_fits", "limits.input"),
+        (2, {"monthly_cap": 0.4}, "spend_cap", "limits.monthly_cap"),
+        (2000, {"requests": 1}, "queue_grows", "limits.requests"),
     ],
 )
-def test_a_problem_is_named_as_the_result(people, limits, outcome, words):
+def test_a_problem_is_named_as_the_result(people, limits, outcome, key):
     result = planned(people, limits, **{"team.days": 3})
     assert result.outcome == result.to_dict()["outcome"] == outcome
-    assert "The limits do not hold" in said(result) and words in said(result)
+    assert [change["key"] for change in result.to_dict()["keys"][outcome]] == [key]
+    assert key in page(result)
+    assert result.to_dict()["cap_day"] == (3 if outcome == "spend_cap" else None)
 
 
 def test_a_short_period_warns_of_the_cap_that_a_month_would_reach():
-    assert "a whole month would cost about $15.75" in said(planned(10, {"monthly_cap": 10}))
+    assert shows(headline(planned(10, {"monthly_cap": 10})), 21 * 10 * A_SESSION)
 
 
 def test_a_model_without_a_price_has_no_bill_and_no_verdict_on_the_cap():
     result = planned(2, {"monthly_cap": 1, "requests": 4}, "1%", model="unheard-of")
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert found["metrics"]["cost_usd"]["mean"] is found["sizing"]["month_usd"] is None
-    assert "spend cap cannot be checked" in said(result)
+    assert found["cap_day"] is None and "$" not in headline(result)
 
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["workday"], "has no team"),
+        (["workday"], "team"),
         (["team", "--people", "0"], "--people"),
-        (["team", "--target", "1"], "under 100%"),
+        (["team", "--target", "1"], "target"),
         (
             [
                 "team",
@@ -89,7 +89,7 @@ def test_a_model_without_a_price_has_no_bill_and_no_verdict_on_the_cap():
                 "--target",
                 "1%",
             ],
-            "nobody",
+            "target",
         ),
         (["team", "--target", "few"], "target"),
     ],
@@ -121,10 +121,26 @@ def test_the_parts_of_the_variance_add_up_to_that_of_the_bill():
     assert sum(parts.values()) == approx(costs.sum(axis=(1, 2)).var(), rel=0.04)
 
 
+def test_a_dear_period_is_the_one_in_twenty():
+    # For 4 people and 9 days the variance is 4 x 81 + 9 x 16 + 3 x 36, which is 24 squared.
+    spend = PersonDay(mean=10, people=1, days=1, sessions=3)
+    assert spend.dear(4, 9) == approx(stats.norm(360, 24).ppf(0.95), abs=0.01)
+
+
+def test_the_month_that_a_cap_must_hold_is_a_dear_one():
+    # Poisson's one session a day, of 100 people for 21 days, has a variance of 2,100. The cap spares a search.
+    document = planned(100, {"monthly_cap": 0.01}, "50%", **{"team.between_days": 1e-6}).to_dict()
+    margin = document["sizing"]["month_usd"] - 21 * document["metrics"]["cost_usd"]["mean"]
+    assert margin == approx(1.645 * 2100**0.5 * A_SESSION, rel=0.27)  # three standard errors
+
+
 @pytest.mark.parametrize("source", ["people", "days"])
 def test_the_page_names_the_spread_that_matters_most(source):
     keys = {"team.days": 4, "team.sessions_per_day": 10, f"team.between_{source}": 0.5, "runs": 19}
-    assert f"differs from another's is how much {source} differ" in said(planned(4, **keys))
+    result = planned(4, **keys)
+    shares = result.to_dict()["variance_shares"]
+    assert max(shares, key=shares.get) == source
+    assert shows(page(result), shares[source])
 
 
 @pytest.mark.parametrize("guess", [0, 7, 640, 1e15])
@@ -140,6 +156,20 @@ def test_the_smallest_limits_let_eight_of_ten_calls_in_at_once():
     assert [(each["people"], each["bound_by"]) for each in sizing["largest_teams"]] == [(50, "rate_limits")]
 
 
+def test_the_smallest_limits_hold_all_together():
+    # Each limit holds up other calls, so three that each keep to the target would together miss it.
+    # The cap only spares the search for the largest team.
+    keys = {
+        "team.start": {"dist": "uniform", "min": 0, "max": "1h"},
+        "workload.tokens_per_turn": 20_500,
+        "workload.prompt": {"mean": 20_000, "cv": 0.7},
+        "workload.response": {"mean": 500, "cv": 0.7},
+    }
+    smallest = planned(200, {"monthly_cap": 0.01}, "10%", **keys).to_dict()["sizing"]["smallest_limits"]
+    limits = {kind: smallest[kind] for kind in ("requests", "input", "output")}
+    assert 0 < planned(200, limits, **keys).metrics["throttled_share"].mean <= 0.1
+
+
 def test_the_smallest_limits_fit_the_largest_call_and_count_as_the_scenario_does():
     smallest = planned(1, {"reserves": "until_done", "burst": 30, "requests": 4}, 0).to_dict()["sizing"][
         "smallest_limits"
@@ -152,10 +182,22 @@ def test_a_tier_fails_by_a_months_spending_though_the_period_is_a_day():
     sizing, a_month = result.to_dict()["sizing"], 40 * 21 * A_SESSION
     assert sizing["month_usd"] == approx(10 * a_month)
     assert (sizing["tier"], sizing["tiers"]["anthropic-start"]["fails"]) == ("anthropic-build", ["spend_cap"])
-    assert "anthropic-start would do, but its spend cap is too low" in said(result)
+    assert "anthropic-build" in page(result)
     # Scale lets in 1,000 calls at once, which is 80% of 1,250; sizes are tried to two digits.
     assert [(each["people"], each["bound_by"]) for each in sizing["largest_teams"]] == [
         (500 // a_month, "spend_cap"),
         (1000 // a_month, "spend_cap"),
         (1200, "rate_limits"),
     ]
+
+
+def test_limits_that_fail_do_not_inflate_the_month():
+    # Under the limit each second request waits until its cache has expired. With no limit it reads 10,000.
+    warm = A_SESSION + (10_000 * 0.5 + 1500 * 6.25 + 500 * 25) / 1e6
+    result = planned(3, {"requests": 1}, "1%", turns=2, **{"cache.ttl": "100s"})
+    assert result.metrics["cost_usd"].mean > 1.4 * 3 * warm
+    assert result.to_dict()["sizing"]["month_usd"] == approx(21 * 3 * warm)
+
+
+def test_a_teams_tokens_are_of_all_four_kinds():
+    assert planned(2, **{"cache.ttl": "off"}).metrics["total_tokens"].mean == 2 * 10_500

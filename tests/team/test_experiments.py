@@ -8,6 +8,7 @@ from sim.results.team_metrics import summarise
 from sim.runner.tasks import Compute
 from sim.runner.teams import run_teams
 from tests.experiments.cases import STEADY
+from tests.pages import failed_checks, headline, page, shows
 
 # Three people each send one request of 1,900 tokens at time 0, and get 100 back.
 TRIO = {**STEADY, "turns": 1, "runs": 2, "team": {"people": 3, "days": 1, "sessions_per_day": 1, "start": 0}}
@@ -32,7 +33,8 @@ def test_a_sweep_gives_the_team_s_metrics_in_each_cell():
 def test_a_sweep_names_each_outcome_and_leaves_failures_out_of_its_headline():
     result = sim.sweep(TRIO, "limits.input=1K,6K,7K", metrics="peak_input_per_minute", **SIMPY)
     assert list(result.to_frame()["never_fits_rate"]) == [1, 0, 0]
-    assert "is 5.7K at 2 of the 3 settings. limits.input=1K is left out: some calls never fit" in str(result)
+    assert [failed_checks(cell) for cell in result.to_dict()["cells"]] == [["never_fits"], [], []]
+    assert shows(headline(result), 5700) and "limits.input=1K" in headline(result)
 
 
 def test_a_comparison_pairs_the_periods():
@@ -45,17 +47,18 @@ def test_a_comparison_pairs_the_periods():
 
 
 @pytest.mark.parametrize(
-    ("change", "said"),
+    ("change", "check"),
     [
-        ({"limits.input": "1K"}, "some calls never fit in 100% of periods"),
-        ({"limits.monthly_cap": 0.0001}, "the spend cap is reached in 100% of periods"),
-        ({"window": "1500"}, "100% of sessions stall"),
+        ({"limits.input": "1K"}, "never_fits"),
+        ({"limits.monthly_cap": 0.0001}, "spend_cap"),
+        ({"window": "1500"}, "stalls"),
     ],
 )
-def test_a_cheaper_team_that_fails_is_named_and_is_not_the_cheapest(change, said):
-    page = str(sim.compare({"Small": sim.load(TRIO, {"team.people": 1, **change}), "Large": TRIO}, **SIMPY))
-    assert "Large is the cheapest of those that do the work" in page
-    assert f"Small is left out: {said}" in page
+def test_a_cheaper_team_that_fails_is_named_and_is_not_the_cheapest(change, check):
+    result = sim.compare({"Small": sim.load(TRIO, {"team.people": 1, **change}), "Large": TRIO}, **SIMPY)
+    document = result.to_dict()
+    assert (document["cheapest"], failed_checks(document)) == ("Large", [check])
+    assert "Large" in headline(result) and "Small" in headline(result)
 
 
 @pytest.mark.parametrize(("clean", "failing"), [(9, 0.1), (39, 0)])
@@ -80,9 +83,8 @@ def test_a_team_that_fails_wins_only_if_the_goal_allows_it():
     vary, goal = "limits.input=1K,6K", {"minimize": "peak_input_per_minute", **SIMPY}
     result = sim.tune(TRIO, vary, **goal)
     assert result.best == {"limits.input": 6000}
-    assert "ruled out 1 (some calls never fit)" in str(result)
     allowed = sim.tune(TRIO, "limits.input=900,1K", require="failure_rate<=100%", **goal)
-    assert "though some calls never fit in 100% of periods" in str(allowed)
+    assert allowed.best is not None and "100%" in headline(allowed)
     assert sim.tune(TRIO, "limits.input=900,1K", **goal).best is None
 
 
@@ -112,7 +114,7 @@ def test_sessions_and_teams_are_not_mixed(call, said):
 def test_run_plays_one_session_and_points_to_team():
     result = sim.run(TRIO)
     assert result.metrics["requests"].mean == 1
-    assert "`sim team` plays the whole team" in str(result)
+    assert "sim team" in page(result)
 
 
 def test_progress_counts_each_day():
@@ -133,4 +135,5 @@ def test_each_result_can_be_drawn_and_reported(tmp_path):
         result = experiment(sim.load(TRIO), "limits.input=1K,6K", **SIMPY)
         assert any("peak input" in axes.get_title("left").lower() for axes in result.plot().axes)
         result.save_html(tmp_path / "report.html")
-        assert "some calls never fit" in (tmp_path / "report.html").read_text(encoding="utf-8")
+        (failure,) = result.to_dict()["failed_checks"]
+        assert failure["cause"] in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -55,6 +55,15 @@ def test_a_reservation_is_given_back_when_its_call_ends(engine):
 
 
 @both_engines
+def test_a_refund_does_not_overfill_a_bucket(engine):
+    # Two calls hold all 60,000 for a minute, so the bucket is full again when each gives back 20,000.
+    # The next two need 31,500 each, and the second of them waits 3 s for the 3,000 that are lacking.
+    limits = {"input": 60_000, "reserves": "until_done"}
+    period = run_period(scripted(2, limits, turns=2, **{"workload.request_time": 60}), 0, engine)
+    assert [period.totals[name] for name in ("limit_wait_s", "elapsed_s")] == [3, 123]
+
+
+@both_engines
 @pytest.mark.parametrize(("counts_reads", "peak"), [(False, 11_500), (True, 21_500)])
 def test_a_cache_read_counts_only_where_the_provider_counts_it(engine, counts_reads, peak):
     period = run_period(scripted(1, {"counts_reads": counts_reads}, turns=2), 0, engine)
@@ -174,3 +183,35 @@ def test_with_no_limits_the_bill_is_the_sum_of_the_sessions(engine):
         )
     totals = run_period(scenario, 0, engine).totals
     assert (totals["sessions"], totals["cost_usd"]) == (len(alone), approx(np.sum(alone) / 1e6, rel=1e-12))
+
+
+@both_engines
+def test_a_bucket_that_stood_idle_holds_no_more_than_its_size(engine):
+    # Ten calls come at once, after an hour in which the bucket would have gained 240.
+    totals = run_period(scripted(10, {"requests": 4}, **{"team.start": "1h"}), 0, engine).totals
+    assert totals["throttled_calls"] == 6
+
+
+@both_engines
+def test_a_side_call_reserves_room_for_a_summary(engine):
+    # The summary's call has a context of 11,500 and an instruction of 100. Each request reserves only 1,000.
+    keys = {"policy.output_slot": 1000, "policy.trigger.rounds": 1, "policy.session_memory": "off"}
+    keys["policy.summary"] = {"instruction": 100, "max_output": 15_000}
+    limits = {"input": "1M", "reserves": "until_done"}
+    period = run_period(scripted(1, limits, turns=2, **keys, **{"policy.restore": "off"}), 0, engine)
+    assert period.largest_call[1] == 11_600 + 15_000
+
+
+@both_engines
+def test_a_ping_that_a_limit_holds_up_until_the_cache_has_expired_renews_nothing(engine):
+    # One call is let in each minute. The ping that is due at 45 s is served at 60 s, and the cache lasted 50 s.
+    keys = {"cache.ttl": 50, "cache.keep_alive": "1h", "workload.think_time": 200}
+    totals = run_period(scripted(1, {"requests": 1}, turns=2, **keys), 0, engine).totals
+    assert totals["calls"] == 3
+
+
+def test_days_differ_as_much_as_the_team_says():
+    # The number of sessions is Poisson's with a mean of 200, times a factor whose spread is 0.5.
+    scenario = scripted(200, "off", **{"team.days": 300, "team.between_days": 0.5})
+    sessions = [len(day.begins) for day in days_of(scenario.team, source_of(scenario), 0, 0)]
+    assert np.std(sessions) == approx((200 + 100**2) ** 0.5, rel=0.2)

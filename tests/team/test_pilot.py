@@ -168,10 +168,11 @@ def test_one_users_projects_are_no_team_unless_asked(tmp_path):
         write(tmp_path / "projects" / name, daily([0]))
     for path in (tmp_path, tmp_path / "projects"):
         assert sim.fit(path, splits=0).scenario.team is None
-    assert "add --team" in cli("fit", tmp_path / "projects").out
+    assert "--team" in cli("fit", tmp_path / "projects").out
     assert "--team" not in cli("fit", tmp_path / "projects" / "one").out
-    page = " ".join(cli("fit", *(tmp_path / "projects").iterdir(), "--team").out.split())
-    assert "takes 5 people with 5 working days each, so 0.8 is assumed" in page
+    document = cli("fit", *(tmp_path / "projects").iterdir(), "--team", "--json").json()
+    assert "between_people" in " ".join(document["pilot"]["assumed"])
+    assert document["scenario"]["team"]["between_people"] == 0.8
 
 
 @pytest.mark.parametrize("inside", ["projects", ".claude/projects", "sessions"])
