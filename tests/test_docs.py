@@ -5,18 +5,22 @@ Each line of an `output` block must be part of what the block before it printed.
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import chdir
 from dataclasses import fields, is_dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 import sim
 from sim.harnesses.known import harnesses
 from sim.results.metrics import METRICS
+from tests.commands import cli
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
@@ -27,7 +31,21 @@ def blocks(page):
     return re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"))
 
 
+def plain_commands(code):
+    """Return the arguments of each line of a block, or None unless all are `sim` commands that need no shell."""
+    unquoted = re.sub(r"'[^'\n]*'", "", code)
+    if not all(re.fullmatch(r"sim [\w .,:=%/-]+", line) for line in unquoted.splitlines()):
+        return None
+    return [shlex.split(line)[1:] for line in code.splitlines()]
+
+
 def execute(kind, code, folder):
+    """Run a block, and return what it printed. Plain commands run in this process, which spares their imports."""
+    if kind == "sh" and (commands := plain_commands(code)):
+        with chdir(folder), mock.patch.dict(os.environ, HOME=str(folder)):
+            finished = [cli(*arguments) for arguments in commands]
+        assert [done.err for done in finished if done.status] == [], code
+        return "".join(done.out for done in finished)
     command = ["bash", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     environment = {**os.environ, "PATH": path, "HOME": str(folder)}
