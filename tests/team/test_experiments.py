@@ -4,6 +4,7 @@ import pytest
 
 import sim
 from sim.errors import InputError
+from sim.results.checks.work import LABELS
 from sim.results.team_metrics import summarise
 from sim.runner.tasks import Compute
 from sim.runner.teams import run_teams
@@ -135,5 +136,4 @@ def test_each_result_can_be_drawn_and_reported(tmp_path):
         result = experiment(sim.load(TRIO), "limits.input=1K,6K", **SIMPY)
         assert any("peak input" in axes.get_title("left").lower() for axes in result.plot().axes)
         result.save_html(tmp_path / "report.html")
-        (failure,) = result.to_dict()["failed_checks"]
-        assert failure["cause"] in (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert LABELS["never_fits"] in (tmp_path / "report.html").read_text(encoding="utf-8")
