@@ -58,7 +58,9 @@ def stacked(figure: str) -> str:
 
 def describe_period(scenario: Scenario) -> list[str]:
     """Return a note on what a period is if the scenario has a team, or else no note."""
-    return ["A period is one run of the whole team through all of its working days."] if scenario.team else []
+    if not scenario.team:
+        return []
+    return ["A period is one run of the whole team through all of its working days."]
 
 
 def how_to_allow(failures: Iterable[Failure]) -> list[str]:

@@ -115,7 +115,8 @@ TIERS = ("anthropic-start", "anthropic-build", "anthropic-scale")
 
 def limits_of(scenario: Limited) -> Limits | None:
     """Return the limits in force: those that the scenario gives, over its preset's for its model."""
-    if (keys := scenario.limits) is None:
+    keys = scenario.limits
+    if keys is None:
         return None
     preset = PRESETS[keys.preset].keys_for(scenario.model) if keys.preset else {}
     return Limits(**preset | keys.given())

@@ -83,8 +83,9 @@ def compare(
         ['cache.ttl=5m', 'cache.ttl=1h']
     """
     loaded = _load_all(scenarios, policy)
-    spaces = [space_of(scenario, vary, fixed=("runs", "seed")) for scenario in loaded] if vary else []
-    if spaces:
+    spaces = []
+    if vary:
+        spaces = [space_of(scenario, vary, fixed=("runs", "seed")) for scenario in loaded]
         loaded = _variants(spaces)
     elif len(loaded) == 1 and loaded[0].policy_function:
         without = load(loaded[0], {"policy_function": "off"})

@@ -81,7 +81,9 @@ class Sensitivity:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
-        worst = self.most_stalling
+        most_stalling = None
+        if worst := self.most_stalling:
+            most_stalling = {"values": self.space.named(worst), **self.causes.to_dict()}
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
@@ -91,7 +93,7 @@ class Sensitivity:
             "vary": {axis.key: list(axis.values) for axis in self.space.axes},
             **as_keys(self.failures),
             "stalling": self.stalling,
-            "most_stalling": {"values": self.space.named(worst), **self.causes.to_dict()} if worst else None,
+            "most_stalling": most_stalling,
             "same_sessions": self.same_sessions,
             "indices": {key: metrics.as_plain(index._asdict()) for key, index in self.indices.items()},
         }

@@ -92,7 +92,10 @@ class Sweep:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
-        worst, cheapest = self.most_stalling, self.cheapest
+        cheapest = self.cheapest
+        most_stalling = None
+        if worst := self.most_stalling:
+            most_stalling = {"values": self.space.named(worst), **self.causes.to_dict()}
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
@@ -100,7 +103,7 @@ class Sweep:
             "complete": self.complete,
             **as_keys(self.failures),
             "cheapest": self.space.named(cheapest) if cheapest else None,
-            "most_stalling": {"values": self.space.named(worst), **self.causes.to_dict()} if worst else None,
+            "most_stalling": most_stalling,
             "cells": [
                 {
                     "values": self.space.named(point),

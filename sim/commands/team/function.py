@@ -51,7 +51,9 @@ class TeamResult(Analysed[Plan], Plottable, Reportable):
         return long_form.of_values(self._analysis.rows(), ("run", "outcome"))
 
     def _page(self) -> Page:
-        return page_with_sizing(self._analysis, self._sizing) if self._sizing else pages.page(self._analysis)
+        if self._sizing:
+            return page_with_sizing(self._analysis, self._sizing)
+        return pages.page(self._analysis)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.team.charts import drawing

@@ -96,7 +96,9 @@ def _winner(tuning: Tuning, best: Trial) -> str:
     if not is_clear(difference):
         return f"{said}. With it, {metric} is {new}{a_run}, which is not clearly different from the current {old}."
     moves = "raises" if difference.mean > 0 else "lowers"
-    amounts = f"by only {text.amount(abs(difference.mean), unit)}" if new == old else f"from {old} to {new}"
+    amounts = f"from {old} to {new}"
+    if new == old:
+        amounts = f"by only {text.amount(abs(difference.mean), unit)}"
     if _is_worse(tuning):
         return (
             f"Keep the current setting, which is better than any that was tried. {said}, "
@@ -215,9 +217,9 @@ def _search(tuning: Tuning) -> list[PageItem]:
     if len(tuning.front) < 2:
         return [said]
     gain = "keeps more word for word" if subject is SESSIONS else "has a lower peak"
-    which = (
-        "these settings" if tuning.qualifying else "these settings, which are not sure to meet the limits,"
-    )
+    which = "these settings"
+    if not tuning.qualifying:
+        which += ", which are not sure to meet the limits,"
     spends = "costs" if tuning.spent == "cost_usd" else "uses"
     lead = f"Each of {which} {spends} more than the one above it, and {gain}."
     if tuning.best:

@@ -245,7 +245,9 @@ class Tuning:
 
     def scenario_of(self, trial: Trial) -> Scenario:
         """Return the scenario that a trial simulates."""
-        return self.space.scenario if trial is self.baseline else self.space.scenarios([trial.point])[0]
+        if trial is self.baseline:
+            return self.space.scenario
+        return self.space.scenarios([trial.point])[0]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
