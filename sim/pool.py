@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from itertools import islice
+from multiprocessing.process import BaseProcess
 from typing import Any, Generic, TypeVar
 
 from sim.errors import WorkersKilled, warn
@@ -70,6 +71,7 @@ class Calls(Generic[T]):
             yield self._next()
 
     def _next(self) -> T:
+        """Return the result that is due first, with a new pool for as long as workers die."""
         for tries in range(MOST_TRIES):
             if tries:
                 warn("a worker process was killed, so its work is being done again")
@@ -90,26 +92,46 @@ class Calls(Generic[T]):
         )
 
     def _result(self) -> T:
+        """Wait for the first result, and raise `BrokenExecutor` if a worker dies meanwhile."""
         # A pool waits for ever for the rest of a result whose worker died while sending it.
         while not wait([self._futures[0]], SECONDS_BETWEEN_CHECKS).done:
-            if any(worker.exitcode for worker in self._workers()):
+            if any(worker.exitcode for worker in _workers_of(self.pool)):
                 raise BrokenExecutor
         return self._futures[0].result()
-
-    def _workers(self) -> list[Any]:
-        return list((self.pool._processes or {}).values())
 
     def kill(self) -> None:
         """End the pool and its workers now."""
         with _signals_held():
-            for worker in self._workers():
-                if worker.exitcode is None:
+            workers = _workers_of(self.pool)
+            for worker in workers:
+                if worker.pid and worker.exitcode is None:
                     with suppress(ProcessLookupError):
                         os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            if self.pool._result_queue:
-                self.pool._result_queue._writer.close()  # which ends a wait for half a result
+            is_closed = _close_results(self.pool)
             self._futures.clear()
-        self.pool.shutdown()
+        self.pool.shutdown(wait=bool(workers) and is_closed)  # or else the wait might never end
+
+
+# Neither loky's pool nor Python's has a public way to do the next two things. With one that lacks these attributes,
+# results are the same and a dead worker's calls are still made again. But a busy worker is left to finish its call,
+# and one that dies in the middle of sending a result is not noticed.
+
+
+def _workers_of(pool: Any) -> list[BaseProcess]:
+    """Return a pool's processes, or none if they cannot be found."""
+    processes = getattr(pool, "_processes", None)
+    if not isinstance(processes, dict):
+        return []
+    return [process for process in list(processes.values()) if isinstance(process, BaseProcess)]
+
+
+def _close_results(pool: Any) -> bool:
+    """Close a pool's pipe of results, which ends a wait for half of one. Say whether that could be done."""
+    try:
+        pool._result_queue._writer.close()
+    except AttributeError:
+        return False
+    return True
 
 
 @contextmanager
@@ -128,5 +150,5 @@ def _signals_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        for each in held[:1]:
-            signal.raise_signal(each)
+        if held:
+            signal.raise_signal(held[0])

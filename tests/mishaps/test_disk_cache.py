@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numba
 import pytest
-from numba.core.caching import IndexDataCacheFile
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 
 from sim.engines.disk_cache import cached
 
@@ -44,4 +44,38 @@ def test_a_damaged_cache_is_rebuilt(suffix, damage):
 
 def test_a_full_disk_costs_only_the_cache(monkeypatch):
     monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", lambda *_: Path("/no/such/folder").open("wb"))  # noqa: SIM115
+    assert [comes_from_disk(), comes_from_disk()] == [False, False]
+
+
+def other_arguments(*, only_by_name):
+    pass
+
+
+@pytest.mark.parametrize(
+    "name", ["caching.CompileResultCacheImpl", "caching.FunctionCache", "serialize.dumps"]
+)
+def test_a_numba_without_a_private_name_costs_only_the_cache(monkeypatch, name):
+    kernel = numba.njit(double)
+    with monkeypatch.context() as newer:
+        newer.delattr(f"numba.core.{name}")
+        cached(kernel)
+    assert kernel(21) == 42
+    assert not list(Path().rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("method", ["__init__", "load_overload", "save_overload"])
+def test_a_numba_whose_cache_takes_other_arguments_costs_only_the_cache(monkeypatch, method):
+    monkeypatch.setattr(FunctionCache, method, other_arguments)
+    monkeypatch.setattr(FunctionCache, "flush", other_arguments)
+    assert [comes_from_disk(), comes_from_disk()] == [False, False]
+
+
+def test_a_numba_that_would_leave_out_the_checksum_is_given_no_cache(monkeypatch):
+    set_up = FunctionCache.__init__
+
+    def with_its_own_format(cache, function):
+        cache._impl_class = CompileResultCacheImpl
+        set_up(cache, function)
+
+    monkeypatch.setattr(FunctionCache, "__init__", with_its_own_format)
     assert [comes_from_disk(), comes_from_disk()] == [False, False]
