@@ -3,18 +3,16 @@
 import atexit
 import os
 import re
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from functools import cache, partial
+from functools import partial
 from itertools import starmap
-from pathlib import Path
 from typing import Any, TypeVar
 
 from sim.errors import ClusterError, needing_extra
 from sim.pool import Calls, serve
-from sim.version import __version__
+from sim.runner.build import this_build
 
 T = TypeVar("T")
 
@@ -31,10 +29,11 @@ atexit.register(_idle_pools.clear)
 
 
 def on_cores(function: Callable[..., T], calls: Iterable[tuple[Any, ...]], jobs: int) -> Iterator[T]:
-    """If a worker dies, its calls are made again."""
+    """Yield the result of each call, made in so many processes. If one dies, its calls are made again."""
     from joblib import effective_n_jobs
 
-    if (jobs := effective_n_jobs(jobs)) == 1:
+    jobs = effective_n_jobs(jobs)
+    if jobs == 1:
         yield from starmap(function, calls)
         return
     pool = _idle_pools.pop(jobs, None) or _new_pool(jobs)
@@ -49,6 +48,7 @@ def on_cores(function: Callable[..., T], calls: Iterable[tuple[Any, ...]], jobs:
 
 
 def _new_pool(jobs: int) -> Any:
+    """Return a pool of so many processes, each with one thread."""
     from multiprocessing import resource_tracker
 
     from joblib.externals.loky import ProcessPoolExecutor
@@ -65,7 +65,7 @@ def _new_pool(jobs: int) -> Any:
 
 
 def on_cluster(function: Callable[..., T], calls: Iterable[tuple[Any, ...]], address: str) -> Iterator[T]:
-    """If a worker dies, the scheduler gives its calls to another."""
+    """Yield the result of each call, made on a cluster. If a worker dies, the scheduler gives its calls to another."""
     with needing_extra("dask", f"{address}: a cluster", ClusterError):
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
@@ -89,12 +89,13 @@ def on_cluster(function: Callable[..., T], calls: Iterable[tuple[Any, ...]], add
 
 
 def _connect(address: str) -> Any:
+    """Return a client of the scheduler at an address."""
     from distributed import Client
 
     advice = "start one with `dask scheduler` and give its address, such as tcp://127.0.0.1:8786"
     # Dask would fill in a missing host or port, as from a shell variable that was never set.
-    parts = re.fullmatch(r"(?:\w+://)?[^/\s]+:(\d{1,5})/?", address)
-    if not (parts and 0 < int(parts[1]) < 2**16):
+    parts = re.fullmatch(r"(?:\w+://)?[^/\s]+:(?P<port>\d{1,5})/?", address)
+    if not (parts and 0 < int(parts["port"]) < 2**16):
         raise ClusterError(f"{address}: expected the HOST:PORT of a Dask scheduler; {advice}")
     try:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -105,6 +106,7 @@ def _connect(address: str) -> Any:
 
 
 def _threads(client: Any, address: str) -> int:
+    """Count a cluster's threads, once it has a worker."""
     try:
         client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
     except TimeoutError:
@@ -113,7 +115,7 @@ def _threads(client: Any, address: str) -> int:
 
 
 def _result(future: Any, client: Any, address: str) -> Any:
-    """A scheduler that has lost its last worker would keep us waiting for ever."""
+    """Wait for a result while there are workers. A scheduler that has lost its last would keep us for ever."""
     while True:
         try:
             return future.result(timeout=SECONDS_BETWEEN_CHECKS)
@@ -124,26 +126,13 @@ def _result(future: Any, client: Any, address: str) -> Any:
 
 
 class _Call:
-    """Hides the arguments from Dask, which would search them for tasks and rebuild their tuples."""
+    """A call for a worker. It hides its arguments from Dask, which would search them and rebuild their tuples."""
 
     def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self.function, self.arguments, self.build = function, arguments, _build()
+        self.function, self.arguments, self.build = function, arguments, this_build()
 
     def __call__(self) -> Any:
         # The function travels by name, so another copy would quietly run other rules.
-        if self.build != _build():
-            raise RuntimeError(f"a worker has {_build()}, not {self.build}")
+        if self.build != this_build():
+            raise RuntimeError(f"a worker has {this_build()}, not {self.build}")
         return self.function(*self.arguments)
-
-
-@cache
-def _build() -> str:
-    """The version, and a checksum of the code that workers run, since two checkouts can share a version."""
-    package = Path(__file__).parents[1]
-    files = [
-        file
-        for part in ("model", "mechanisms", "engines", "workload", "runner")
-        for file in sorted(package.glob(f"{part}/*.py"))
-    ]
-    source = "".join(file.read_text(encoding="utf-8") for file in files)
-    return f"{__version__}+{zlib.crc32(source.encode()):08x}"

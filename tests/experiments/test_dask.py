@@ -12,8 +12,11 @@ import pytest
 import sim
 from sim.errors import InputError
 from sim.runner import workers
+from sim.runner.tasks import Compute
+from sim.runner.teams import play_teams, team_cells
 from tests.commands import cli
 from tests.experiments.cases import RANDOM
+from tests.support import REPLY, SMALL, rounds, write_trace
 
 distributed = pytest.importorskip("distributed")
 
@@ -92,20 +95,19 @@ def test_a_cluster_gives_a_team_s_local_result(cluster):
 
 def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
     cluster.ensure_workers(2)
-    monkeypatch.setattr(workers, "_build", lambda: "0.0.0+0")
+    monkeypatch.setattr(workers, "this_build", lambda: "0.0.0+0")
     with pytest.raises(InputError, match=r"a worker has .*, not 0\.0\.0\+0"):
         sim.run(RANDOM, scheduler=cluster.address)
 
 
-def test_a_change_to_a_rule_makes_another_build(tmp_path, monkeypatch):
-    rule = tmp_path / "model" / "rule.py"
-    rule.parent.mkdir()
-    monkeypatch.setattr(workers, "__file__", str(tmp_path / "engines" / "workers.py"))
-    builds = []
-    for source in (b"KEEP = 5\n", b"KEEP = 5\r\n", b"KEEP = 6\n"):
-        rule.write_bytes(source)
-        builds.append(workers._build.__wrapped__())
-    assert builds[0] == builds[1] != builds[2]
+def test_a_team_s_trace_goes_with_its_work(cluster, tmp_path):
+    cluster.ensure_workers(2)
+    trace = write_trace(tmp_path / "trace.csv", [*rounds(300), REPLY])
+    team = {"people": 3, "days": 1, "sessions_per_day": 1, "start": 0}
+    cells = team_cells([sim.load(SMALL, {"workload.trace": trace, "team": team, "runs": 1})])
+    write_trace(tmp_path / "trace.csv", [REPLY])  # as a worker's own file might be
+    ((period,),) = play_teams(cells, Compute("simpy", scheduler=cluster.address))
+    assert period.totals["requests"] == 3 * 2
 
 
 def test_a_sweep_survives_the_death_of_a_worker(cluster):
