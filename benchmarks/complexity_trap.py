@@ -87,11 +87,8 @@ def arms_in(file: Path, agent: str) -> Iterator[Arm]:
     for name, tasks in experiments.items():
         if "raw" in name:
             continue
-        model, kept, summarised = (
-            _model_of(name),
-            re.search(r"M_(\d+)", name),
-            re.search(r"summar.*N_(\d+)", name),
-        )
+        model = _model_of(name)
+        kept, summarised = re.search(r"M_(\d+)", name), re.search(r"summar.*N_(\d+)", name)
         both = tasks.index.intersection(unmanaged[model].index)
         yield Arm(
             agent,
@@ -177,7 +174,7 @@ def ratios() -> Iterator[Ratio]:
         real, before = totals_of(arm.managed), totals_of(arm.unmanaged)
         cases = {"masking": 0}
         if arm.summarised:
-            held_out = rework_in([other for other in arms if other.summarised and other is not arm])
+            held_out = rework_in([fitted for fitted in arms if fitted.summarised and fitted is not arm])
             cases = {
                 "summaries, no rework": 0,
                 f"summaries, rework of {USUAL_REWORK}": USUAL_REWORK,

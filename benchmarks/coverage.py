@@ -31,10 +31,8 @@ METHODS = ("percentile bootstrap", "Student", "symmetric bootstrap-t")
 
 def coverages(savings: Values, size: int, rng: np.random.Generator) -> Values:
     """The share of the intervals given that cover, by method and change; the last change is each subset's cheapest."""
-    sums, over = (
-        resampled_sums(size, seed=0),
-        OverSessions(size, seed=0, fewest=FEWEST_SESSIONS if size >= FEWEST_SESSIONS else 2),
-    )
+    sums = resampled_sums(size, seed=0)
+    over = OverSessions(size, seed=0, fewest=FEWEST_SESSIONS if size >= FEWEST_SESSIONS else 2)
 
     def intervals(values: Values) -> list[Estimate]:
         student = mean_of(values * size, least=-np.inf)
@@ -44,10 +42,10 @@ def coverages(savings: Values, size: int, rng: np.random.Generator) -> Values:
     for subset in rng.integers(savings.shape[1], size=(DRAWS, size)):
         drawn = savings[:, subset]
         for column, change in enumerate([*range(len(savings)), drawn.sum(axis=1).argmax()]):
-            for row, found in enumerate(intervals(drawn[change])):
-                if found.low is not None:
+            for row, interval in enumerate(intervals(drawn[change])):
+                if interval.low is not None:
                     given[row, column] += 1
-                    covered[row, column] += found.low <= size * savings[change].mean() <= found.high
+                    covered[row, column] += interval.low <= size * savings[change].mean() <= interval.high
     return np.where(given >= DRAWS / 10, covered / given.clip(1), np.nan)  # too seldom given to measure
 
 
@@ -57,19 +55,20 @@ def ratios() -> Iterator[Ratio]:
         yield not_measured(title, f"{source} has no logs; name a folder in SIM_BENCHMARK_LOGS", 1 - LEAST)
         return
     options = [
-        each
-        for each in sim.advise(source)._analysis.options
-        if each.settings.window in (None, 140_000, 200_000, 400_000, 1_000_000)
-        and each.settings.changed
-        and each.settings.changed <= {"window", "ttl"}
-        and not each.stalls_more
+        option
+        for option in sim.advise(source)._analysis.options
+        if option.settings.window in (None, 140_000, 200_000, 400_000, 1_000_000)
+        and option.settings.changed
+        and option.settings.changed <= {"window", "ttl"}
+        and not option.stalls_more
     ]
-    savings, rng, worst = np.array([each.by_session for each in options]), np.random.default_rng(0), 1.0
+    savings, rng, worst = np.array([option.by_session for option in options]), np.random.default_rng(0), 1.0
     print(f"{len(options)} changes on {savings.shape[1]} sessions: the median change (the worst)")
     print(f"| sessions | {' | '.join(METHODS)} | the same, for the subset's cheapest |")
     for size in SIZES:
-        found = coverages(savings, size, rng)
-        cells = [f"{np.nanmedian(row[:-1]):.0%} ({np.nanmin(row[:-1]):.0%})" for row in found]
-        print(f"| {size} | {' | '.join(cells)} | {found[-1, -1]:.0%} |", flush=True)
-        worst = min(worst, np.nanmin(found[-1])) if size >= FEWEST_SESSIONS else worst
+        shares = coverages(savings, size, rng)
+        cells = [f"{np.nanmedian(row[:-1]):.0%} ({np.nanmin(row[:-1]):.0%})" for row in shares]
+        print(f"| {size} | {' | '.join(cells)} | {shares[-1, -1]:.0%} |", flush=True)
+        if size >= FEWEST_SESSIONS:
+            worst = min(worst, np.nanmin(shares[-1]))
     yield Ratio(title, 1 - worst, f"from {FEWEST_SESSIONS} sessions on", most=1 - LEAST)

@@ -39,18 +39,18 @@ def per_core(label: str, scenario: sim.Scenario) -> Iterator[Ratio]:
     simpy *= RUNS / SIMPY_RUNS
     swept *= RUNS / (64 * 400)
 
-    def each(*seconds: float) -> str:
+    def a_request(*seconds: float) -> str:
         return ", ".join(f"{1e9 * time / requests:,.0f}" for time in seconds) + " ns a request"
 
-    yield Ratio(f"time / the floor{label}", fast / floor, each(fast, floor), most=3)
-    yield Ratio(f"speed / SimPy's{label}", simpy / fast, each(fast, simpy), least=15)
-    yield Ratio(f"speed / SimPy's, in a sweep{label}", simpy / swept, each(swept, simpy), least=100)
+    yield Ratio(f"time / the floor{label}", fast / floor, a_request(fast, floor), most=3)
+    yield Ratio(f"speed / SimPy's{label}", simpy / fast, a_request(fast, simpy), least=15)
+    yield Ratio(f"speed / SimPy's, in a sweep{label}", simpy / swept, a_request(swept, simpy), least=100)
 
 
 def with_subagents() -> Ratio:
     scenarios = [sim.load("heavy_coding", runs=640, subagents=keys) for keys in ({"fan_out": 3}, "off")]
-    frames = [sim.run(each, engine="fast", jobs=1).to_frame() for each in scenarios]
-    times = best_times(*(partial(sim.run, each, engine="fast", jobs=1) for each in scenarios))
+    frames = [sim.run(scenario, engine="fast", jobs=1).to_frame() for scenario in scenarios]
+    times = best_times(*(partial(sim.run, scenario, engine="fast", jobs=1) for scenario in scenarios))
     helped, alone = (
         1e9 * time / (frame.requests + frame.subagent_requests).sum()
         for time, frame in zip(times, frames, strict=True)
@@ -68,7 +68,7 @@ def between_turns(view: sim.View) -> sim.Action:
 
 
 def with_a_function() -> Iterator[Ratio]:
-    """In a sweep the sessions are drawn once, so nearly all the time is the engine's."""
+    """Time a policy function against a key. In a sweep the sessions are drawn once, so the time is the engine's."""
     keyed = sim.load("heavy_coding", {"policy.trigger.between_turns": "70%"})
     asked = sim.load("heavy_coding", policy=between_turns)
     for label, work in (
@@ -101,7 +101,7 @@ def ratios() -> Iterator[Ratio]:
     one, two, apart = best_times(
         lambda: sweep_on(1, scenario),
         lambda: sweep_on(2, scenario),
-        lambda: list(on_cores(sweep_on, [(1, scenario)] * 2, 2)),
+        lambda: list(on_cores(sweep_on, [(1, scenario), (1, scenario)], 2)),
         repeats=7,
     )
     yield Ratio("speed on two cores / on one", one / two, f"{two:.1f} s, {one:.1f} s", least=1.6)

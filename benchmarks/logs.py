@@ -24,7 +24,7 @@ FILES, REQUESTS_A_FILE, TEXT_BYTES = 40, 250, 3000
 
 
 def not_measured(name: str, why: str, most: float) -> Ratio:
-    """No target is met by NaN, so a run that lacks a peer cannot pass for a whole one."""
+    """Return a ratio that meets no target, so that a run which lacks a peer cannot pass for a whole one."""
     return Ratio(name, math.nan, f"not measured: {why}", most=most)
 
 
@@ -45,8 +45,8 @@ def beside(name: str, logs: Path, peer: str, *words: str, most: float, repeats: 
     ours()  # which compiles what it needs
     with tempfile.TemporaryDirectory() as home:
         env = {"HOME": home, "PATH": os.environ["PATH"], "CLAUDE_CONFIG_DIR": str(logs.parent)}
-        own, other = best_times(ours, command(program, *words, env=env), repeats=repeats)
-    return Ratio(title, own / other, f"{own:.2f} s, {other:.2f} s", most=most)
+        own, theirs = best_times(ours, command(program, *words, env=env), repeats=repeats)
+    return Ratio(title, own / theirs, f"{own:.2f} s, {theirs:.2f} s", most=most)
 
 
 def megabytes_with_workers(words: list[str]) -> float:

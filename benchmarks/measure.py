@@ -13,6 +13,8 @@ SIM = str(Path(sys.executable).with_name("sim"))
 
 
 class Ratio(NamedTuple):
+    """A measured value, with the bounds of its target if it has one."""
+
     name: str
     value: float
     detail: str
@@ -24,14 +26,19 @@ class Ratio(NamedTuple):
         return self.least <= self.value <= self.most
 
     def __str__(self) -> str:
-        target = f">= {self.least:g}" if self.least else f"<= {self.most:g}" if self.most < math.inf else ""
-        verdict = "" if not target else "ok" if self.met else "MISS"
+        target = verdict = ""
+        if self.least:
+            target = f">= {self.least:g}"
+        elif self.most < math.inf:
+            target = f"<= {self.most:g}"
+        if target:
+            verdict = "ok" if self.met else "MISS"
         return f"{verdict:4} {self.name:62} {self.value:8.3g} {target:8} {self.detail}"
 
 
 def best_times(*works: Callable[[], object], repeats: int = 5) -> list[float]:
     """The best time of each. They take turns, so that a busy spell on the machine falls on all alike."""
-    best = [math.inf] * len(works)
+    best = [math.inf for _ in works]
     for _ in range(repeats):
         for index, work in enumerate(works):
             began = time.perf_counter()

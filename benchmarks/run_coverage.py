@@ -64,19 +64,19 @@ def samples(runs: Runs, size: int, count: int = SAMPLES) -> Iterator[Runs]:
 def verdicts(estimates: list[Estimate], truth: float) -> np.ndarray:
     """Say of each interval given whether it covers, is marked, is nearly right, and covers once widened."""
 
-    def covers(each: Estimate) -> bool:
-        return each.low - 1e-9 <= truth <= each.high + 1e-9
+    def covers(estimate: Estimate) -> bool:
+        return estimate.low - 1e-9 <= truth <= estimate.high + 1e-9
 
     return np.array(
         [
             (
-                covers(each),
-                each.needs_more_runs,
-                abs(each.mean - truth) <= NEGLIGIBLE * truth,
-                covers(each.widened()),
+                covers(estimate),
+                estimate.needs_more_runs,
+                abs(estimate.mean - truth) <= NEGLIGIBLE * truth,
+                covers(estimate.widened()),
             )
-            for each in estimates
-            if each.low is not None
+            for estimate in estimates
+            if estimate.low is not None
         ]
     ).reshape(-1, 4)
 
@@ -84,8 +84,8 @@ def verdicts(estimates: list[Estimate], truth: float) -> np.ndarray:
 def _hard() -> Iterator[Ratio]:
     for scenario, changes, size, name in HARD:
         runs = pool(scenario, changes, 400 * SAMPLES)
-        found = [summarise(each, [name])[name] for each in samples(runs, size)]
-        covers, marked, _, widened = verdicts(found, summarise(runs, [name])[name].mean).T
+        estimates = [summarise(sample, [name])[name] for sample in samples(runs, size)]
+        covers, marked, _, widened = verdicts(estimates, summarise(runs, [name])[name].mean).T
         detail = (
             f"of {len(covers)} intervals, {covers.mean():.0%} cover, {marked.mean():.0%} are marked "
             f"and {widened.mean():.0%} cover once widened"
@@ -99,18 +99,20 @@ def _bundled() -> Iterator[Ratio]:
     rows: dict[int, list[tuple[float, float, float, str]]] = {size: [] for size in SIZES}
     for scenario in BUNDLED:
         runs = pool(scenario, {}, max(SIZES) * SAMPLES)
-        truths = {name: each.mean for name, each in summarise(runs).items() if each.mean}
+        truths = {name: estimate.mean for name, estimate in summarise(runs).items() if estimate.mean}
         for size in SIZES:
-            found = [summarise(each, truths) for each in samples(runs, size)]
+            summaries = [summarise(sample, truths) for sample in samples(runs, size)]
             for name, truth in truths.items():
-                covers, marked, near, _ = verdicts([each[name] for each in found], truth).T
+                covers, marked, near, _ = verdicts([summary[name] for summary in summaries], truth).T
                 if len(covers) >= SAMPLES / 3:  # or it is too seldom given to measure
                     held = covers | near
                     rows[size].append(
                         (held.mean(), (held | marked).mean(), marked.mean(), f"{name} of {scenario}")
                     )
             if scenario in ORDINARY and size == sim.load(scenario).runs:
-                marked = np.mean([any(each.needs_more_runs for each in sample.values()) for sample in found])
+                marked = np.mean(
+                    [any(estimate.needs_more_runs for estimate in sample.values()) for sample in summaries]
+                )
                 yield Ratio(f"samples of {scenario} with any mark", marked, f"{size} runs", most=0.05)
     print("| runs | metrics | marked | under 90% | under 90%, with the marks | the worst, with the marks |")
     for size, row in rows.items():

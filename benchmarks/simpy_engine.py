@@ -30,12 +30,14 @@ def ratios() -> Iterator[Ratio]:
     )
 
     short, long = (sim.load("heavy_coding", runs=10, turns=turns) for turns in (300, 3000))
-    one, ten = best_times(lambda: sim.run(short, jobs=1), lambda: sim.run(long, jobs=1))
-    yield Ratio("time for ten times the turns", ten / one, f"{ten:.2f} s, {one:.2f} s", most=12)
+    once, tenfold = best_times(lambda: sim.run(short, jobs=1), lambda: sim.run(long, jobs=1))
+    yield Ratio("time for ten times the turns", tenfold / once, f"{tenfold:.2f} s, {once:.2f} s", most=12)
 
     default = (SIM, "run", "heavy_coding")
-    one, ten = (peak_megabytes([*default, "--jobs", "1", "--runs", runs]) for runs in ("400", "4000"))
-    yield Ratio("memory for ten times the default runs", ten / one, f"{ten:.0f} MB, {one:.0f} MB", most=1.5)
+    once, tenfold = (peak_megabytes([*default, "--jobs", "1", "--runs", runs]) for runs in ("400", "4000"))
+    yield Ratio(
+        "memory for ten times the default runs", tenfold / once, f"{tenfold:.0f} MB, {once:.0f} MB", most=1.5
+    )
 
     (seconds,) = best_times(command(*default), repeats=3)
     yield Ratio("seconds for the default run, on all cores", seconds, "")

@@ -16,18 +16,18 @@ def ratios() -> Iterator[Ratio]:
         sim.load("team", {"team.people": people, "team.days": days, "limits.input": people * 3_500})
         for people, days in ((60, 50), (600, 5))
     ]
-    periods = [run_period(each, 0, "fast").totals for each in teams]
+    periods = [run_period(team, 0, "fast").totals for team in teams]
     times = best_times(
         partial(sim.run, alone, engine="fast", jobs=1),
-        *(partial(run_period, each, 0, "fast") for each in teams),
+        *(partial(run_period, team, 0, "fast") for team in teams),
     )
-    requests = [(frame.requests + frame.subagent_requests).sum(), *(each["requests"] for each in periods)]
-    one, small, large = (1e9 * time / count for time, count in zip(times, requests, strict=True))
-    waits = [f"{each['throttled_share']:.1%} wait" for each in periods]
+    requests = [(frame.requests + frame.subagent_requests).sum(), *(totals["requests"] for totals in periods)]
+    lone, small, large = (1e9 * time / count for time, count in zip(times, requests, strict=True))
+    waits = [f"{totals['throttled_share']:.1%} wait" for totals in periods]
     yield Ratio(
         "a request in a team of 60 / a lone agent's",
-        small / one,
-        f"{small:,.0f}, {one:,.0f} ns; {waits[0]}",
+        small / lone,
+        f"{small:,.0f}, {lone:,.0f} ns; {waits[0]}",
         most=8,
     )
     yield Ratio(

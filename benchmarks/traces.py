@@ -15,9 +15,11 @@ def write_trace(path: Path, megabytes: float) -> None:
         size = file.write("turn,wait_s,prompt,duration_s,response,tool,result\n")
         while size < megabytes * 1e6:
             prompt, response, result = (chance.randrange(most) for most in (400, 1000, 4000))
-            times = [f"{chance.uniform(0, 9):.1f}" for _ in range(2)]
+            wait, duration = chance.uniform(0, 9), chance.uniform(0, 9)
+            if number % 10:
+                prompt = 0  # only a turn's first request has one
             size += file.write(
-                f"{number // 10 + 1},{times[0]},{prompt * (number % 10 == 0)},{times[1]},{response},read,{result}\n"
+                f"{number // 10 + 1},{wait:.1f},{prompt},{duration:.1f},{response},read,{result}\n"
             )
             number += 1
 

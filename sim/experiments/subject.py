@@ -56,7 +56,7 @@ class Subject:
 
     def cells_of(self, scenarios: Sequence[Scenario]) -> Sequence[AnyCell]:
         """Make scenarios ready to run, or refuse them if their runs are of another kind."""
-        if any(subject_of(each) is not self for each in scenarios):
+        if any(subject_of(scenario) is not self for scenario in scenarios):
             raise InputError(
                 "team: a team's period cannot be set beside a single session; "
                 "give every scenario a team, in its file or with --set, or give none of them one"
@@ -107,6 +107,7 @@ class Subject:
 
 
 def _run_teams(cells: Iterable[TeamCell], compute: Compute) -> Iterator[tuple[int, Values]]:
+    """Yield each cell's index and the table of its periods, as soon as it is finished."""
     return enumerate(map(team_metrics.table, play_teams(list(cells), compute)))
 
 

@@ -32,28 +32,27 @@ class Tentative(Estimate):
 
     def widened(self) -> Estimate:
         assert self.low is not None and self.high is not None
-        return Estimate(self.mean, max(0.0, self.low - self.margin), self.high + self.margin, *self[3:])
+        return Estimate(*self)._replace(low=max(0.0, self.low - self.margin), high=self.high + self.margin)
 
 
-def doubted(found: Linearised, with_a_value: int, surprise: float = 0) -> Linearised:
+def doubted(linearised: Linearised, with_a_value: int, surprise: float = 0) -> Linearised:
     """Mark an estimate as needing more runs if it rests on a few runs, or if one more could overturn it.
 
     `with_a_value` counts the runs in which the metric has one. The run that has not been seen yet is assumed to
     differ from the mean by the mean itself, or by `surprise` if that is more.
     """
-    (mean, _, high, *_), pulls = found
+    mean, high, pulls = linearised.estimate.mean, linearised.estimate.high, linearised.influence
     if not mean or high is None or pulls is None:
-        return found
+        return linearised
     half, negligible = high - mean, NEGLIGIBLE * mean
     one_more = max(mean, surprise) / (with_a_value + 1)
     is_overturned = one_more > max(half, negligible)
-    rests_on_few = half > negligible and (
-        with_a_value < min(FEWEST_WITH_A_VALUE, len(pulls) / 2)
-        or abs((pulls * pulls) @ pulls) > MOST_SKEW * (pulls @ pulls) ** 1.5
-    )
+    has_few_values = with_a_value < min(FEWEST_WITH_A_VALUE, len(pulls) / 2)
+    is_skewed = abs((pulls * pulls) @ pulls) > MOST_SKEW * (pulls @ pulls) ** 1.5
+    rests_on_few = half > negligible and (has_few_values or is_skewed)
     if not (is_overturned or rests_on_few):
-        return found
-    estimate = Tentative(*found.estimate)
+        return linearised
+    estimate = Tentative(*linearised.estimate)
     estimate.margin = MOST_MISSED * max(one_more, float(np.abs(pulls).max()))
     return Linearised(estimate, pulls)
 

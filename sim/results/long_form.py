@@ -24,4 +24,6 @@ def of_values(rows: Iterable[Mapping[str, Any]], labels: Container[str]) -> Rows
     """Yield a row for each number of each row. The columns named in `labels` are repeated beside it."""
     for row in rows:
         kept = {name: value for name, value in row.items() if name in labels}
-        yield from ({**kept, "metric": name, "value": row[name]} for name in row if name not in labels)
+        for name, value in row.items():
+            if name not in labels:
+                yield {**kept, "metric": name, "value": value}

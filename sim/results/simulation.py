@@ -15,7 +15,7 @@ from sim.results.checks.failure import Failure
 from sim.results.checks.work import check_stalls
 from sim.results.doubt import beyond_doubt, in_doubt
 from sim.results.stalls import Causes, Stall, stalls, subagent_stalls
-from sim.results.statistics import Estimate
+from sim.results.statistics import Estimate, Values
 from sim.runner.blocks import events_of, script_of
 from sim.runner.cell import Cell, cells_of
 from sim.runner.sessions import run_all
@@ -28,6 +28,8 @@ from sim.workload.growth import growth_of
 
 @dataclass(frozen=True)
 class Simulation:
+    """The runs of one scenario, and all that follows from them."""
+
     scenario: Scenario
     engine: str
     cell: Cell
@@ -35,15 +37,18 @@ class Simulation:
 
     @cached_property
     def metrics(self) -> dict[str, Estimate]:
-        found = metrics.summarise(self.runs)
-        return beyond_doubt(found) if self.cell.is_certain else found
+        """The estimate of each metric."""
+        estimates = metrics.summarise(self.runs)
+        return beyond_doubt(estimates) if self.cell.is_certain else estimates
 
     @cached_property
     def formula(self) -> Formula:
+        """What arithmetic expects of the same scenario."""
         return Formula(self.scenario, growth_of(self.scenario, self.cell.source))
 
     @cached_property
     def stalls(self) -> list[Stall]:
+        """The ways in which sessions stalled, each with the keys to change."""
         return stalls(self.scenario, self.cell, self.runs)
 
     @cached_property
@@ -77,23 +82,22 @@ class Simulation:
 
     @property
     def spent(self) -> str:
+        """The metric of what it uses: dollars, or tokens if a model has no price."""
         return metrics.spent(derived.billings(self.scenario))
 
     @property
     def never_compacted(self) -> float:
+        """The share of sessions that end before they compact."""
         return float((self.runs.compactions == 0).mean())
 
     def to_dict(self) -> dict[str, Any]:
-        billing, tariff = derived.billing(self.scenario), derived.tariff(self.scenario)
-        long = (
-            {"above": tariff.long_above, **tariff.long._asdict()} if tariff.long_above is not None else None
-        )
+        """Return the document that `sim run --json` prints."""
         return {
             "scenario": self.scenario.to_dict(),
             "engine": self.engine,
             "runs": self.scenario.runs,
             "seed": self.scenario.seed,
-            "prices": {**tariff.rates._asdict(), "long_context": long} if billing.is_priced else None,
+            "prices": _prices(self.scenario),
             **caveats(derived.billings(self.scenario)),
             "thresholds": self.formula.lines._asdict(),
             "formula": self.formula.cadence._asdict(),
@@ -105,16 +109,33 @@ class Simulation:
         }
 
     def columns(self) -> dict[str, Any]:
-        """A row for each run."""
+        """Return the columns of a table with a row for each run."""
         return {
             "run": self.cell.runs,
             "outcome": [OUTCOMES[outcome] for outcome in self.runs.states["outcome"]],
             "turns": self.runs.states["position"],
-            **{name: metrics.by_run(self.runs, name) * 1 for name in metrics.METRICS},
+            **{name: _as_numbers(metrics.by_run(self.runs, name)) for name in metrics.METRICS},
         }
 
 
+def _prices(scenario: Scenario) -> dict[str, Any] | None:
+    """Return the rates that a scenario is billed at, or None if its model has no price."""
+    if not derived.billing(scenario).is_priced:
+        return None
+    tariff = derived.tariff(scenario)
+    long_context = None
+    if tariff.long_above is not None:
+        long_context = {"above": tariff.long_above, **tariff.long._asdict()}
+    return {**tariff.rates._asdict(), "long_context": long_context}
+
+
+def _as_numbers(values: Values) -> Values:
+    """Return a copy of a column, with any yes and no as 1 and 0."""
+    return values.astype(int) if values.dtype == bool else values.copy()
+
+
 def simulate(scenarios: list[Scenario], compute: Compute) -> list[Simulation]:
+    """Run each scenario, and return their simulations in order."""
     cells = cells_of(scenarios)
     return [
         Simulation(scenario, compute.engine, cell, runs)

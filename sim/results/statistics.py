@@ -47,9 +47,8 @@ def around(mean: float, influence: Values, least: float = -math.inf) -> tuple[fl
     runs = len(influence)
     if runs < 2:
         return None, None
-    half = float(scipy.special.stdtrit(runs - 1, 1 - TAIL)) * math.sqrt(
-        (influence**2).sum() * runs / (runs - 1)
-    )
+    standard_error = math.sqrt((influence**2).sum() * runs / (runs - 1))
+    half = float(scipy.special.stdtrit(runs - 1, 1 - TAIL)) * standard_error
     return max(least, mean - half), mean + half
 
 
@@ -57,7 +56,7 @@ def percentiles(values: Values) -> list[float]:
     """Return the 5th, 50th and 95th percentiles of some values."""
     ordered = np.sort(values)  # np.percentile's overhead was most of the cost of summarising a sweep
     places = np.array([0.05, 0.5, 0.95]) * (len(values) - 1)
-    return [float(x) for x in np.interp(places, np.arange(len(values)), ordered)]
+    return [float(value) for value in np.interp(places, np.arange(len(values)), ordered)]
 
 
 def mean_of(values: Values, least: float = 0) -> Estimate:
@@ -65,7 +64,7 @@ def mean_of(values: Values, least: float = 0) -> Estimate:
     if values.min() == values.max():  # exactly, with no rounding error from a sum
         same = float(values[0])
         bound = same if len(values) > 1 else None
-        return Estimate(same, bound, bound, same, same, same)
+        return Estimate(mean=same, low=bound, high=bound, p5=same, p50=same, p95=same)
     mean = float(values.mean())
     return Estimate(mean, *around(mean, (values - mean) / len(values), least), *percentiles(values))
 
@@ -99,8 +98,9 @@ def allow_for_rare(estimate: Estimate, counts: Values, if_unseen: float) -> Esti
     hits = int(np.count_nonzero(counts))
     if hits >= 30 or hits > len(counts) / 2:
         return estimate
-    each = counts.sum() / hits if hits else if_unseen
-    return estimate._replace(high=max(estimate.high or 0, float(each * share_interval(hits, len(counts))[1])))
+    size = counts.sum() / hits if hits else if_unseen
+    _, most_often = share_interval(hits, len(counts))
+    return estimate._replace(high=max(estimate.high or 0, float(size * most_often)))
 
 
 class Linearised(NamedTuple):
@@ -116,11 +116,9 @@ def ratio_of(totals: Values, counts: Values) -> Linearised:
         return Linearised(Estimate())
     mean = float(totals.sum() / counts.sum())
     influence = (totals - mean * counts) / counts.sum()
-    some = counts > 0
-    return Linearised(
-        Estimate(mean, *around(mean, influence[some], 0), *percentiles(totals[some] / counts[some])),
-        influence,
-    )
+    has_any = counts > 0
+    interval = around(mean, influence[has_any], least=0)
+    return Linearised(Estimate(mean, *interval, *percentiles(totals[has_any] / counts[has_any])), influence)
 
 
 def share_of_sums(parts: Values, wholes: Values, if_unseen: float) -> Linearised:
@@ -191,11 +189,10 @@ def paired_shares(ours: Values, theirs: Values) -> Estimate:
 
     Only the sessions that differ tell; if none does, the interval still allows for some.
     """
-    runs, gained, lost = len(ours), int((ours & ~theirs).sum()), int((~ours & theirs).sum())
-    (least_gained, most_gained), (least_lost, most_lost) = (
-        share_interval(gained, runs),
-        share_interval(lost, runs),
-    )
+    runs = len(ours)
+    gained, lost = int((ours & ~theirs).sum()), int((~ours & theirs).sum())
+    least_gained, most_gained = share_interval(gained, runs)
+    least_lost, most_lost = share_interval(lost, runs)
     return Estimate((gained - lost) / runs, least_gained - most_lost, most_gained - least_lost)
 
 
@@ -214,11 +211,8 @@ def bootstrap_interval(value: float, resampled: Values) -> Estimate:
 
 def resampled_sums(count: int, seed: int) -> Callable[[Values], Values]:
     """Return a function that sums a value over each of many resamples of `count` things."""
-    times = (
-        np.random.default_rng(seed)
-        .multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        .astype(np.float64)
-    )
+    rng = np.random.default_rng(seed)
+    times = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(np.float64)
     return lambda values: times @ values
 
 
@@ -245,11 +239,13 @@ class OverSessions:
         return self._around(ratio, (above - ratio * below) / below.sum(), above)
 
     def _around(self, value: float, influence: Values, added: Values) -> Estimate:
+        """Give a value its interval, from each session's pull on it and what each session added."""
         if math.isnan(value):  # a cost with no price
             return Estimate()
         if self._sum is None or np.count_nonzero(np.abs(added) > 1e-9) < self._fewest_affected:
             return Estimate(value)
-        if (spread := math.sqrt((influence**2).sum())) <= 1e-12 * abs(value):
+        spread = math.sqrt((influence**2).sum())
+        if spread <= 1e-12 * abs(value):
             return Estimate(value, value, value)
         moved = self._sum(influence / spread)
         squares = self._sum((influence / spread) ** 2) - moved**2 / len(influence)

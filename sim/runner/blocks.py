@@ -29,7 +29,9 @@ class Block(NamedTuple):
         """Return the sessions with random numbers for so many attempts at compaction: by default, for all."""
         whole = chance.script(self.streams, self.size, self.sessions, attempts)
         return Script(
-            self.sessions, *(tuple(column[self.first :] for column in draws) for draws in whole[1:])
+            sessions=self.sessions,
+            draws=tuple(column[self.first :] for column in whole.draws),
+            subagent_draws=tuple(column[self.first :] for column in whole.subagent_draws),
         )
 
     def run(self, engine: Engine, policies: Sequence[Policies], chance: Chance) -> Runs:
@@ -48,11 +50,8 @@ def blocks(source: Source, seed: int, runs: range, work: str | None = None) -> I
     size = runs_a_block(source)
     kept = _kept_sessions(work) if work else {}
     for start in range(runs.start - runs.start % size, runs.stop, size):
-        streams, first, count = (
-            Streams(seed, start // size),
-            max(0, runs.start - start),
-            min(size, runs.stop - start),
-        )
+        streams = Streams(seed, start // size)
+        first, count = max(0, runs.start - start), min(size, runs.stop - start)
         sessions = kept.get((start, count)) or source.sessions(streams, count)
         if work and len(kept) * size * source.mean_requests < MOST_REQUESTS_KEPT:
             kept[start, count] = sessions
@@ -61,6 +60,7 @@ def blocks(source: Source, seed: int, runs: range, work: str | None = None) -> I
 
 @lru_cache(maxsize=1)
 def _kept_sessions(work: str) -> dict[tuple[int, int], Sessions]:
+    """Return the sessions kept for the latest work, by their first run and their number."""
     return {}
 
 
@@ -72,9 +72,8 @@ def run_together(cells: Sequence[Cell], runs: range, engine: str, work: str | No
     done: dict[Chance, list[Runs]] = {chance: [] for chance in sharing}
     for block in blocks(cells[0].source, cells[0].seed, runs, work):
         for chance, indices in sharing.items():
-            done[chance].append(
-                block.run(engine_named(engine), [cells[index].policies for index in indices], chance)
-            )
+            policies = [cells[index].policies for index in indices]
+            done[chance].append(block.run(engine_named(engine), policies, chance))
     results: dict[int, Runs] = {}
     for chance, indices in sharing.items():
         results.update(zip(indices, deal(join(done[chance]), len(indices)), strict=True))

@@ -30,11 +30,9 @@ class Cell(NamedTuple):
     @property
     def is_certain(self) -> bool:
         """Whether every run is the same, because nothing in it is random."""
-        p = self.policies.main
-        rates = (p.cache.first_miss_rate, p.cache.later_miss_rate)
-        return (
-            self.source.is_certain and self.chance.is_certain and {*rates, p.guards.heeds_warning} <= {0, 1}
-        )
+        policy = self.policies.main
+        rates = {policy.cache.first_miss_rate, policy.cache.later_miss_rate, policy.guards.heeds_warning}
+        return self.source.is_certain and self.chance.is_certain and rates <= {0, 1}
 
 
 def policies_of(scenario: Scenario) -> Policies:
@@ -48,8 +46,14 @@ def cells_of(scenarios: Sequence[Scenario]) -> list[Cell]:
     """Make scenarios ready to run, reading each trace only once."""
     traces: dict[str, Recorded] = {}
     cells = [
-        Cell(source_of(each, traces), each.seed, range(each.runs), policies_of(each), Chance.of(each))
-        for each in scenarios
+        Cell(
+            source=source_of(scenario, traces),
+            seed=scenario.seed,
+            runs=range(scenario.runs),
+            policies=policies_of(scenario),
+            chance=Chance.of(scenario),
+        )
+        for scenario in scenarios
     ]
     # A scenario has checked this itself, unless it has a trace, whose length is known only now.
     for cell in cells:

@@ -24,7 +24,7 @@ def write_logs(run: Simulation, folder: Path) -> None:
     scenario = run.scenario
     make_folder(folder)
     first_day = datetime.datetime.fromisoformat(scenario.priced_on).replace(tzinfo=datetime.UTC) - SPAN
-    cache = None if scenario.cache.ttl is None else "1h" if scenario.cache.ttl > SHORT_TTL else "5m"
+    cache = _lifetime(scenario.cache.ttl)
     version = VERSIONS[scenario.policy.summary.keep_rounds > 0]
     for index, state in zip(run.cell.runs, run.runs.states, strict=True):
         name, script = f"seed{scenario.seed}-run{index:04}", script_of(run.cell, index)
@@ -35,13 +35,23 @@ def write_logs(run: Simulation, folder: Path) -> None:
             draft.write_bytes(gzip.compress("".join(lines).encode(), compresslevel=1, mtime=0))
 
 
+def _lifetime(ttl: float | None) -> str | None:
+    """Name a cache's lifetime as a log does."""
+    if ttl is None:
+        return None
+    return "1h" if ttl > SHORT_TTL else "5m"
+
+
 def _with_rework(table: RequestTable, events: list[Event], rework: Any) -> tuple[RequestTable, list[Event]]:
     """Give each request of rework a row and a number of its own, as a log does not tell it from any other."""
     before = np.array([event.request - 1 for event in events if event.detail == "rework"], np.int64)
     rows = np.sort(np.append(np.arange(table.requests), before))
     sent = RequestTable._make(column[rows] for column in table)
     places = np.flatnonzero(np.diff(rows) == 0)
-    sent.response[places], sent.result[places] = rework["response"], rework["result"]
-    sent.duration[places], sent.tool[places], sent.wait[places + 1] = rework["duration"], READ, 0
+    sent.response[places] = rework["response"]
+    sent.result[places] = rework["result"]
+    sent.duration[places] = rework["duration"]
+    sent.tool[places] = READ
+    sent.wait[places + 1] = 0
     numbers = np.cumsum([event.event == "request" for event in events]).tolist()
     return sent, [event._replace(request=number) for event, number in zip(events, numbers, strict=True)]
