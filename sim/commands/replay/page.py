@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sim import text
 from sim.commands.replay.outcomes import Replay, Variant
+from sim.logged.replaying.batch import REPLAY_METRICS
 from sim.logged.replaying.reconciling import reconcile
 from sim.logged.replaying.sums import summed
 from sim.page.parts import Page, PageItem, Table
@@ -27,31 +28,38 @@ class Row(NamedTuple):
     unit: str
 
 
-OWN_ROWS = {
-    "input_cost_usd": Row("Cost of input", "usd"),
-    "side_cost_usd": Row("Cost of side calls", "usd"),
-    "cost_usd": Row("Cost in all, with output", "usd"),
-}
-ROWS = {
-    name: OWN_ROWS.get(name) or Row(METRICS[name].label, METRICS[name].unit)
-    for name in (
+FIRST_ROWS = (
+    *(
         "requests",
         "subagent_requests",
         "rework_requests",
         "compactions",
         "cache_read_tokens",
         "cache_write_tokens",
+    ),
+    *(
         "total_tokens",
         "input_cost_usd",
         "side_cost_usd",
         "cost_usd",
         "subagent_cost_usd",
         "compaction_wait_s",
-        "verbatim_turns",
-        "verbatim_tokens",
-        "lost_tokens",
-    )
-}
+    ),
+    *("verbatim_turns", "verbatim_tokens", "lost_tokens"),
+)
+LEFT_OUT = (
+    *("input_tokens", "output_cost_usd", "ping_cost_usd", "ping_tokens"),
+    *("added_tokens", "discarded_tokens", "stalls"),
+)
+"""The metrics that the table does without. Any other follows its first rows."""
+
+
+def _row_of(name: str) -> Row:
+    metric = REPLAY_METRICS.get(name) or METRICS[name]
+    return Row("Cost in all, with output" if name == "cost_usd" else metric.label, metric.unit)
+
+
+ROWS = {name: _row_of(name) for name in (*FIRST_ROWS, *REPLAY_METRICS) if name not in LEFT_OUT}
 MOST_CELLS_SHOWN = 60
 DEFAULTS = {
     "residual": "how much a compaction leaves",
