@@ -104,6 +104,11 @@ class Plottable(Result):
 
         `panel` is one of `panels`, to draw it alone. With `ax`, that panel, or else the first, is drawn into
         your own Matplotlib axes, and their figure is returned. Fonts, sizes and colours follow your rcParams.
+
+        >>> import sim
+        >>> result = sim.run(sim.load("light_chat", turns=3, runs=2), jobs=1)
+        >>> result.plot(panel="context").axes[0].get_xlabel()
+        'Turns'
         """
         from sim.page.figures.figure import plot
 

@@ -81,7 +81,9 @@ def _until_and_once_chosen(series: Line | Markers, chart: Chart) -> list[Spec]:
     thin = replace(series, chosen_at={}, intervals=None, colour=series.colour if series.name else GREY)
     bold = replace(series, chosen_at={}, name="", shown_at={**series.shown_at, **series.chosen_at})
     if isinstance(thin, Line) and isinstance(bold, Line):
-        thin, bold = replace(thin, weight=0.5 * thin.weight), replace(bold, weight=1.5 * bold.weight)
+        # Dashes would make a thin line faint, and the slider tells the lines apart.
+        thin = replace(thin, weight=0.5 * thin.weight, dash="solid")
+        bold = replace(bold, weight=1.5 * bold.weight, dash="solid")
     if isinstance(thin, Markers) and isinstance(bold, Markers):
         thin, bold = replace(thin, size=0.8 * thin.size), replace(bold, size=1.2 * bold.size)
     return [*traces_of(thin, chart), *traces_of(bold, chart)]
