@@ -147,12 +147,12 @@ def _cadence(run: Simulation, name: str) -> Chart:
         series.append(Histogram(edges, [_layer("", SKY, shares, edges, "turns")]))
         estimate, formula = run.metrics[name], getattr(run.formula.cadence, name)
         if estimate.mean is not None:
-            label = f"Simulated {estimate.mean:.1f}"
+            label = f"Simulated {text.turns(estimate.mean)}"
             if estimate.low is not None:
                 label += f" ({text.span(estimate.low, estimate.high, 'turns')})"
             series.append(_upright(label, estimate.mean, shares.max(), BLUE, "solid"))
         if formula is not None:
-            series.append(_upright(f"By formula {formula:.1f}", formula, shares.max(), RED, "dashed"))
+            series.append(_upright(f"By formula {text.turns(formula)}", formula, shares.max(), RED, "dashed"))
     x, y = Scale("Turns"), Scale(WAITS[name], "share", low=0)
     return Chart(METRICS[name].label, x, y, series, if_empty="None was seen", legend="headroom")
 

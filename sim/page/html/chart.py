@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.page.arrays import floats
-from sim.page.chart import Bars, Chart, Points, Scale, Stack
+from sim.page.chart import Bars, Chart, Line, Points, Scale, Stack
 from sim.page.estimates import with_interval
 from sim.page.html.series import Spec, traces_of
 from sim.page.html.words import Words, words
@@ -83,9 +83,12 @@ def _layout(chart: Chart) -> Spec:
     if any(isinstance(series, Points) and series.chosen_at for series in chart.series):
         # A click would hide a curve, but not its bold twin or its band.
         legend = LEGEND | {"itemclick": False, "itemdoubleclick": False}
+    y = _axis(chart.y)
+    if chart.y.unit == "rate" and any(isinstance(series, Line) for series in chart.series):
+        y["rangemode"] = "tozero"  # but not for markers alone, which the edge would cut in half
     return {
         "xaxis": _axis(chart.x),
-        "yaxis": _axis(chart.y),
+        "yaxis": y,
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
         "paper_bgcolor": PAPER,
         "plot_bgcolor": PAPER,
@@ -120,7 +123,7 @@ def _axis(scale: Scale) -> Spec:
         axis["range"] = [scale.low, scale.high]
         if scale.is_whole and scale.high - scale.low < 8:
             axis["dtick"] = 1
-    elif scale.low == 0 or scale.unit == "rate":
+    elif scale.low == 0:
         axis["rangemode"] = "tozero"
     if scale.ticks is not None:
         axis["tickvals"] = list(scale.ticks)
