@@ -8,7 +8,7 @@ import pytest
 import sim
 from sim.experiments.space import JsonText
 from sim.page.scenario_text import changes_text, lines_to_paste, resolved_text, scenario_text
-from sim.page.values import shown
+from sim.scenario.values import shown
 
 NAMES = [
     "Read[pdf]",

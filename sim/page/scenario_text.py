@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.representer import RoundTripRepresenter
 
-from sim.page.values import shown
 from sim.scenario.fields import differences
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
+from sim.scenario.values import shown
 
 ONE_LINE = 100
 """A mapping that fits in this many characters is written on one line."""

@@ -7,9 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sim.scenario.values import assignments as assignments
-from sim.scenario.values import shown as shown
-from sim.scenario.values import unit_of as unit_of
+from sim.scenario.values import assignments, shown
 
 if TYPE_CHECKING:
     from sim.experiments.space import Axis

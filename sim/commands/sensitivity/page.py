@@ -4,11 +4,12 @@ from sim import text
 from sim.commands.sensitivity.indices import MOST_NAMED, Sensitivity
 from sim.experiments.subject import ALL_METRICS
 from sim.page.parts import Page, PageItem, Table
-from sim.page.values import assignments, listed
+from sim.page.values import listed
 from sim.phrases.experiments import capital, describe_experiment, describe_period, quoted
 from sim.phrases.runs import describe_causes, headline
 from sim.results.statistics import Estimate
 from sim.scenario.billing import notes
+from sim.scenario.values import assignments
 
 NEGLIGIBLE = 0.01
 MOST_IN_FULL = 10

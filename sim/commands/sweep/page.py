@@ -10,7 +10,6 @@ from sim.experiments.subject import ALL_METRICS
 from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table
-from sim.page.values import assignments, shown
 from sim.phrases.experiments import (
     WIDEST_HEADING,
     describe_experiment,
@@ -23,6 +22,7 @@ from sim.phrases.experiments import (
 from sim.phrases.runs import ask_for_runs, describe_causes, describe_varied_prices, headline
 from sim.results.checks import work
 from sim.results.checks.failure import withheld
+from sim.scenario.values import assignments, shown
 
 MOST_ROWS = 60
 

@@ -12,7 +12,7 @@ from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import with_interval
 from sim.page.parts import Page, PageItem, Table, Verbatim
 from sim.page.scenario_text import lines_to_paste
-from sim.page.values import assignments, listed, set_flags, shown
+from sim.page.values import listed, set_flags
 from sim.phrases.close_calls import how_to_tell
 from sim.phrases.experiments import (
     capital,
@@ -29,6 +29,7 @@ from sim.phrases.experiments import (
 from sim.phrases.runs import ask_for_runs, describe_causes, describe_varied_prices, headline
 from sim.results.checks import work
 from sim.results.statistics import is_clear
+from sim.scenario.values import assignments, shown
 
 MOST_OF_THE_FRONT = 6
 WIDEST_LABEL = 20
