@@ -136,7 +136,7 @@ def test_ctrl_c_while_workers_start(start):
     assert finish(process)[0] == 130
 
 
-@pytest.mark.parametrize("module", ["typer", "sim.commands.advise.flags", "numpy"])
+@pytest.mark.parametrize("module", ["typer", "sim.flags.options", "numpy"])
 def test_ctrl_c_during_an_import(start, module):
     first = f"sys.addaudithook(lambda event, of: event == 'import' and of[0] == {module!r} and signal.raise_signal(2))"
     assert finish(start("run", "light_chat", first=first)) == (130, "", "")
