@@ -14,7 +14,7 @@ from sim.results.checks.work import check_stalls
 from sim.results.statistics import Estimate
 from tests.commands import cli
 from tests.experiments.cases import STEADY, saved
-from tests.pages import headline
+from tests.pages import failed_checks, headline
 
 CAP, BASE = "policy.result_cap", "subagents.base"
 TOOLS = sim.load(
@@ -36,10 +36,6 @@ SIMPY = {"engine": "simpy", "jobs": 1}
 alone_and_in_a_team = pytest.mark.parametrize("team", [{}, TEAM], ids=["alone", "team"])
 
 
-def checks(document):
-    return [failure["check"] for failure in document["failed_checks"]]
-
-
 def winners(scenario, vary, **options):
     """The value that each of three commands calls the cheapest, and the checks that it lists."""
     ((key, values),) = vary.items()
@@ -51,9 +47,9 @@ def winners(scenario, vary, **options):
     for document in (compared, swept, tuned):
         assert (document["withheld"] is None) is (compared["cheapest"] is not None)
     return [
-        (by_name.get(compared["cheapest"]), checks(compared)),
-        (swept["cheapest"] and swept["cheapest"][key], checks(swept)),
-        (tuned["best"] and tuned["best"]["values"][key], checks(tuned)),
+        (by_name.get(compared["cheapest"]), failed_checks(compared)),
+        (swept["cheapest"] and swept["cheapest"][key], failed_checks(swept)),
+        (tuned["best"] and tuned["best"]["values"][key], failed_checks(tuned)),
     ]
 
 
@@ -94,8 +90,10 @@ def test_without_vary_the_first_scenario_is_the_current_setting():
 
 def test_a_setting_that_throws_more_away_and_saves_nothing_stays_in_the_answer():
     dear = sim.load(TOOLS, {CAP: 300, "prices.multiplier": 10})
-    assert checks(sim.compare([TOOLS, dear], **SIMPY).to_dict()) == []
-    assert checks(sim.compare([TOOLS, dear], metrics="computed_tokens", **SIMPY).to_dict()) == ["discards"]
+    assert failed_checks(sim.compare([TOOLS, dear], **SIMPY).to_dict()) == []
+    assert failed_checks(sim.compare([TOOLS, dear], metrics="computed_tokens", **SIMPY).to_dict()) == [
+        "discards"
+    ]
 
 
 def test_tune_lets_the_same_policy_throw_more_away_where_that_costs_more():
@@ -122,7 +120,7 @@ def test_tune_lets_the_same_policy_throw_more_away_where_that_costs_more():
 def test_tune_stops_where_too_much_is_thrown_away(flags, cap, failed, tmp_path):
     goal = ("--vary", f"{CAP}=50:900", "--minimize", "computed_tokens", "--engine", "simpy")
     tuned = cli("tune", saved(tmp_path, TOOLS), *goal, *flags, "--json").json()
-    assert (tuned["best"]["values"][CAP], checks(tuned), tuned["withheld"]) == (cap, failed, None)
+    assert (tuned["best"]["values"][CAP], failed_checks(tuned), tuned["withheld"]) == (cap, failed, None)
 
 
 @pytest.mark.parametrize(
@@ -139,11 +137,11 @@ def test_tune_stops_where_too_much_is_thrown_away(flags, cap, failed, tmp_path):
 )
 def test_a_winner_at_the_end_of_its_range_is_said_to_be(vary, goal, is_said):
     tuned = sim.tune(TOOLS, vary, **goal, **SIMPY).to_dict()
-    assert tuned["best"] and checks(tuned) == ["end_of_range"] * is_said
+    assert tuned["best"] and failed_checks(tuned) == ["end_of_range"] * is_said
 
 
 def test_so_is_the_cheapest_of_a_comparison():
-    assert checks(sim.compare(TOOLS, "base=500:1000:3", **SIMPY).to_dict()) == ["end_of_range"]
+    assert failed_checks(sim.compare(TOOLS, "base=500:1000:3", **SIMPY).to_dict()) == ["end_of_range"]
 
 
 def test_subagents_that_are_allowed_to_stall_save_nothing():
@@ -156,7 +154,7 @@ def test_subagents_that_are_allowed_to_stall_save_nothing():
 
 def test_tune_says_that_the_current_setting_is_cheap_for_its_stalls():
     tuned = sim.tune(STALLING, {BASE: [500]}, **SIMPY).to_dict()
-    assert (checks(tuned), tuned["withheld"]) == (["subagent_stalls"], None)
+    assert (failed_checks(tuned), tuned["withheld"]) == (["subagent_stalls"], None)
 
 
 @alone_and_in_a_team
@@ -178,8 +176,15 @@ def test_sensitivity_is_demoted_by_stalls_unless_they_are_what_it_explains():
     def analysed(values, metric="cost_usd"):
         return sim.sensitivity(DELEGATING, {BASE: values}, metric=metric, samples=8, **SIMPY).to_dict()
 
-    assert (checks(analysed([500, 9000])), analysed([500, 9000])["stalling"]) == (["subagent_stalls"], 0.5)
-    assert checks(analysed([500, 600])) == checks(analysed([500, 9000], "subagent_stall_rate")) == []
+    assert (failed_checks(analysed([500, 9000])), analysed([500, 9000])["stalling"]) == (
+        ["subagent_stalls"],
+        0.5,
+    )
+    assert (
+        failed_checks(analysed([500, 600]))
+        == failed_checks(analysed([500, 9000], "subagent_stall_rate"))
+        == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -216,7 +221,7 @@ def test_a_team_that_stalls_gets_no_budget_and_no_limits(changes, failed):
     scenario = sim.load(DELEGATING, {**TEAM, **changes, "limits.monthly_cap": 30}, runs=19)
     result = sim.team(scenario, target="50%", **SIMPY)
     plan, outcome = result.to_dict(), "stalls" if failed else "holds"
-    assert (checks(plan), plan["withheld"] is not None) == (failed, bool(failed))
+    assert (failed_checks(plan), plan["withheld"] is not None) == (failed, bool(failed))
     assert {plan["outcome"], *result.to_frame().outcome} == {outcome}
     assert plan["metrics"]["failure_rate"]["mean"] == len(failed)
     answers = [plan["sizing"], plan["one_period"]["cost_usd"], plan["active_day_usd"]["mean"]]

@@ -7,12 +7,9 @@ import sim
 from sim.logs import lifetimes
 from sim.results.checks.bills import check_replay
 from tests.logs.making import OPUS, prompt, response, session, usage, write_log
+from tests.pages import failed_checks
 from tests.real.test_replay_of_caches import claude_log, pi_log
 from tests.real.test_replay_of_caches import steady as growing
-
-
-def failed(document):
-    return [failure["check"] for failure in document["failed_checks"]]
 
 
 def test_a_replay_that_misses_the_bill_offers_no_saving(tmp_path, monkeypatch):
@@ -25,7 +22,7 @@ def test_a_replay_that_misses_the_bill_offers_no_saving(tmp_path, monkeypatch):
     # 650K is sent, of which 540K was read; the replay writes it all.
     logged = 110_000 * 6.25 + 540_000 * 0.5 + 1000 * 25
     assert found["bill_error"] == approx(540_000 * (6.25 - 0.5) / logged)
-    assert (failed(found), found["differences"], found["cells"], found["best"]) == (
+    assert (failed_checks(found), found["differences"], found["cells"], found["best"]) == (
         ["replay"],
         None,
         [],
@@ -88,20 +85,20 @@ def test_a_cell_at_which_only_a_subagent_stalls_cannot_win(tmp_path):
     write_log(tmp_path / "main/subagents/agent-a1.jsonl", *(record | own for record in work))
     write_log(tmp_path / "main.jsonl", *(record | {"sessionId": "main"} for record in session("m", [20_000])))
     found = sim.replay(tmp_path, vary={"server.window": ["90K", "200K"]}).to_dict()
-    assert [failed(cell) for cell in found["cells"]] == [["stalls"], []]
+    assert [failed_checks(cell) for cell in found["cells"]] == [["stalls"], []]
     assert (found["best"], found["withheld"]) == ({"server.window": 200_000}, None)
     assert sim.replay(tmp_path, {"server.window": "90K"}).to_dict()["withheld"]
 
 
 def test_throwing_results_away_cannot_win(month):
     found = sim.replay(month[1], vary={"policy.result_cap": [50, "32K"]}).to_dict()
-    assert [failed(cell) for cell in found["cells"]] == [["discards"], []]
+    assert [failed_checks(cell) for cell in found["cells"]] == [["discards"], []]
     assert found["best"] == {"policy.result_cap": 32_000}
 
 
 def test_a_winner_at_the_end_of_its_range_is_said_to_be(steady):
     found = sim.replay(steady, {"workload.rework": 0}, {"window": ["160K", "200K", "1M"]}).to_dict()
-    assert (found["best"], failed(found)) == ({"window": 160_000}, ["end_of_range"])
+    assert (found["best"], failed_checks(found)) == ({"window": 160_000}, ["end_of_range"])
 
 
 @pytest.mark.parametrize(("error", "fails"), [(-0.16, True), (-0.14, False), (0.14, False), (0.16, True)])

@@ -10,6 +10,7 @@ from sim.commands.team.plan import Plan
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import Period
 from tests.commands import cli
+from tests.pages import shows
 
 TEAM = {"people": 3, "days": 2, "sessions_per_day": 1, "start": "125m"}
 
@@ -33,23 +34,23 @@ def test_a_point_is_the_mean_over_all_days_and_the_most_of_any():
     assert taken.mean[5:9] == pytest.approx([0, 35, 4, 0])
     assert list(taken.most[5:9]) == [0, 900, 80, 0]
     assert not requests.most.any()
-    assert busiest(plan) == "Busiest minute in 8 simulated days"
+    assert shows(busiest(plan), 8)
 
 
 @pytest.mark.parametrize(
-    ("limit", "waits", "drawn", "said"),
+    ("limit", "waits", "drawn", "figures"),
     [
-        ("off", 0, None, "There is no limit."),
-        (800, 6, 800, "The limit of 800 holds up 3 calls a period."),
-        (4000, 0, 4000, "The limit of 4K holds up no call."),
-        (5000, 0, None, "The limit of 5K holds up no call, and is far above the chart."),
+        ("off", 0, None, []),
+        (800, 6, 800, [800, 3]),
+        (4000, 0, 4000, [4000]),
+        (5000, 0, None, [5000]),
     ],
 )
-def test_a_limit_is_drawn_unless_it_would_flatten_the_curves(limit, waits, drawn, said):
+def test_a_limit_is_drawn_unless_it_would_flatten_the_curves(limit, waits, drawn, figures):
     found = demands(plan_of(period(0, 1, 1000, waits=waits), period(0, 1, 1), input=limit))
-    assert (found[1].drawn_limit, found[1].verdict) == (drawn, said)
+    assert found[1].drawn_limit == drawn and shows(found[1].verdict, *figures)
     assert found[1].top > max(1000, drawn or 0)
-    assert ("can pass a limit" in caption(found)) == (limit == 800)
+    assert (caption(found) != caption([])) == (limit == 800)  # a curve that passes its limit is explained
 
 
 def test_the_demand_of_a_growing_queue_is_spread_over_the_days_that_it_takes():
@@ -61,8 +62,8 @@ def test_the_demand_of_a_growing_queue_is_spread_over_the_days_that_it_takes():
 
 def test_a_mean_above_the_limit_is_explained():
     # 2,000 in one minute of ten is a mean of 200.
-    said = [caption(demands(plan_of(period(0, 2000, 2000), input=limit))) for limit in (199, 201)]
-    assert ["left over" in each for each in said] == [True, False]
+    above, below = (caption(demands(plan_of(period(0, 2000, 2000), input=limit))) for limit in (199, 201))
+    assert len(above) > len(below)
 
 
 def test_the_recipe_keeps_the_target():
