@@ -69,6 +69,9 @@ Jobs = Annotated[
 Scheduler = Annotated[str | None, flag("--scheduler", "ADDRESS", "Send the work to this Dask scheduler.")]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+Explain = Annotated[
+    bool, Option("--explain", help="Add the method, the minor notes and the meaning of the terms.")
+]
 TableFile = Annotated[
     Path | None, output("--out", "Write the figures as a table: .csv, .tsv, .json or .jsonl.")
 ]

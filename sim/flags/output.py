@@ -26,7 +26,7 @@ def tell(message: str, style: str = "dim") -> None:
 class Outputs:
     """The files that a command is to write. They are checked at once, before any work is done."""
 
-    def __init__(self, as_json: bool, **paths: Path | None) -> None:
+    def __init__(self, as_json: bool, explains: bool, **paths: Path | None) -> None:
         from sim.files import check_writable, make_folder
         from sim.page import html
         from sim.page.export import FIGURE_SUFFIXES, TABLE_SUFFIXES, suffix_of
@@ -39,7 +39,7 @@ class Outputs:
             "save_html": html.SUFFIXES,
             "save_scenario": (".yaml", ".yml"),
         }
-        self._as_json = as_json
+        self._as_json, self._explains = as_json, explains
         self._paths = {method: path for method, path in paths.items() if path is not None}
         """Each path, by the name of the result's method that writes it."""
         problems: list[str] = []
@@ -64,6 +64,8 @@ class Outputs:
 
         if self._as_json:
             print(as_json(result.to_dict()), flush=True)
+        elif self._explains:
+            show(result._page().explained(), console())
         else:
             show(result._page(), console())
         problems: list[str] = []

@@ -5,7 +5,12 @@ from html import escape
 from itertools import chain
 from typing import NamedTuple
 
+from sim.page.chart import Chart
 from sim.page.glossary import explain
+from sim.page.sketch import Bar, sketch_bar, sketch_chart
+
+WIDTH = 100
+"""A page fits a screen of so many columns."""
 
 
 class Table(NamedTuple):
@@ -25,7 +30,8 @@ class Verbatim(NamedTuple):
     text: str
 
 
-PageItem = Table | Verbatim | str
+PageItem = Table | Verbatim | Chart | Bar | str
+"""A chart or a bar on a page is a small sketch in text."""
 
 
 class Page(NamedTuple):
@@ -34,15 +40,24 @@ class Page(NamedTuple):
     title: str
     answer: str
     blocks: Sequence[PageItem]
+    """What could change a decision. With the title and the answer, it fits 40 lines and 250 words."""
+    explanation: Sequence[PageItem] = ()
+    """The method and the minor notes, which `--explain` adds."""
+
+    def explained(self) -> "Page":
+        """Return the page with its explanation and the meanings of its words."""
+        whole = self._replace(blocks=[*self.blocks, *self.explanation], explanation=())
+        return whole._replace(blocks=[*whole.blocks, *filter(None, [whole.glossary])])
 
     @property
     def glossary(self) -> str:
         """The meanings of the words on this page that a newcomer may not know."""
         said = [self.title, self.answer]
-        for block in self.blocks:
+        blocks = [*self.blocks, *self.explanation]
+        for block in blocks:
             if isinstance(block, Table):
                 said += chain(block.columns, *block.rows)
-        said += [block for block in self.blocks if isinstance(block, str)]
+        said += [block for block in blocks if isinstance(block, str)]
         return explain(said)
 
 
@@ -50,7 +65,7 @@ def as_html(page: Page) -> str:
     """Return a page as HTML, for a notebook to display."""
     head = f"<p>{escape(page.title)}</p><p><strong>{escape(page.answer)}</strong></p>"
     # The classes keep a notebook from reading the text between two prices as mathematics.
-    body = f"{head}{blocks_as_html(page.blocks)}<p><small>{escape(page.glossary)}</small></p>"
+    body = f"{head}{blocks_as_html(page.blocks)}"
     return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
@@ -62,6 +77,10 @@ def blocks_as_html(blocks: Sequence[PageItem]) -> str:
 def _block_as_html(block: PageItem) -> str:
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
+    if isinstance(block, Chart):
+        return f"<pre>{escape(sketch_chart(block, WIDTH))}</pre>"
+    if isinstance(block, Bar):
+        return f"<pre>{escape(sketch_bar(block, WIDTH))}</pre>"
     if isinstance(block, Verbatim):
         return f"<pre>{escape(block.text)}</pre>"
     head = _row_as_html(block, block.columns, "th") if any(block.columns) else ""

@@ -53,6 +53,12 @@ class Result(ABC):
         """Write `to_frame()` as CSV, TSV, JSON or JSON lines, by the suffix."""
         write_table(path, self._table(long))
 
+    def explain(self) -> str:
+        """Return what `--explain` prints: the page with its method, its minor notes and the meaning of its terms."""
+        from sim.page.terminal import as_text
+
+        return as_text(self._page().explained())
+
     def __repr__(self) -> str:
         from sim.page.terminal import as_text
 

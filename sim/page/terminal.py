@@ -1,16 +1,21 @@
 """Pages in a terminal. Every string goes through `plain`, so none is read as markup."""
 
 import io
+import textwrap
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from sim.page.parts import Page, Table, Verbatim
+from sim.page.chart import Chart
+from sim.page.parts import WIDTH, Page, PageItem, Table, Verbatim
+from sim.page.sketch import Bar, sketch_bar, sketch_chart
 from sim.text import printable
 
-WIDTH_OF_A_FILE = 110
+AS_ASCII = str.maketrans(
+    {"·": "-", "–": "-", "−": "-", "→": ">", "±": "+/-", "×": "x", "…": "...", "≤": "<=", "≥": ">="}
+)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -19,38 +24,55 @@ def plain(text: str, style: str = "") -> Text:
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Return a console for standard output or error. It has a fixed width if it is not a terminal."""
+    """Return a console for standard output or error, as wide as a page unless the terminal is narrower."""
     stream = Console(stderr=stderr, highlight=False)
-    if not stream.is_terminal:
-        stream.width = WIDTH_OF_A_FILE
+    stream.width = min(WIDTH, stream.width) if stream.is_terminal else WIDTH
     return stream
 
 
 def show(page: Page, to: Console) -> None:
-    """Print a page to a console."""
-    to.print(plain(page.title, "dim"), soft_wrap=True)
-    to.print(plain(page.answer, "bold"), soft_wrap=not to.is_terminal)
+    """Print a page to a console, less its explanation."""
+    _paragraph(page.title, to, "dim")
+    _paragraph(page.answer, to, "bold")
     for block in page.blocks:
         to.print()
-        if isinstance(block, Table):
-            to.print(_table(block))
-        elif isinstance(block, Verbatim):
-            to.print(plain(block.text), soft_wrap=True)
-        else:
-            to.print(plain(block), soft_wrap=not to.is_terminal)
-    if page.glossary:
-        to.print()
-        to.print(plain(page.glossary, "dim"), soft_wrap=not to.is_terminal)
+        _show_block(block, to)
+
+
+def _show_block(block: PageItem, to: Console) -> None:
+    has_unicode = not to.options.ascii_only
+    match block:
+        case str():
+            _paragraph(block, to)
+        case Table():
+            to.print(_table(block, to))
+        case Verbatim():
+            to.print(_encodable(block.text, to), soft_wrap=True)
+        case Chart():
+            to.print(_encodable(sketch_chart(block, to.width, has_unicode=has_unicode), to), soft_wrap=True)
+        case Bar():
+            to.print(_encodable(sketch_bar(block, to.width, has_unicode=has_unicode), to), soft_wrap=True)
+
+
+def _paragraph(words: str, to: Console, style: str = "") -> None:
+    """Wrap at spaces only, so that a path or a key can be copied whole."""
+    for line in _encodable(words, to).plain.splitlines():
+        wrapped = textwrap.fill(line, to.width, break_long_words=False, break_on_hyphens=False)
+        to.print(Text(wrapped, style), soft_wrap=True)
+
+
+def _encodable(words: str, to: Console, style: str = "") -> Text:
+    return plain(words.translate(AS_ASCII) if to.options.ascii_only else words, style)
 
 
 def as_text(page: Page) -> str:
     """Return a page as plain text, with no colour."""
     text = io.StringIO()
-    show(page, Console(file=text, width=WIDTH_OF_A_FILE, force_jupyter=False, force_terminal=False))
+    show(page, Console(file=text, width=WIDTH, force_jupyter=False, force_terminal=False))
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def _table(table: Table) -> RichTable:
+def _table(table: Table, to: Console) -> RichTable:
     drawn = RichTable(
         box=box.SIMPLE_HEAD,
         show_edge=False,
@@ -59,11 +81,13 @@ def _table(table: Table) -> RichTable:
         show_header=any(table.columns),
     )
     for index, name in enumerate(table.columns):
-        drawn.add_column(plain(name), justify="left" if index < table.labels else "right", overflow="fold")
+        drawn.add_column(
+            _encodable(name, to), justify="left" if index < table.labels else "right", overflow="fold"
+        )
     indent = "  " if any(len(row) == 1 for row in table.rows) else ""
     for first, *rest in table.rows:
         if rest:
-            drawn.add_row(plain(indent + first), *map(plain, rest))
+            drawn.add_row(*(_encodable(cell, to) for cell in (indent + first, *rest)))
         else:
-            drawn.add_row(plain(first, "bold"))
+            drawn.add_row(_encodable(first, to, "bold"))
     return drawn

@@ -59,13 +59,14 @@ def advise(
     ] = None,
     seed: Seed = 0,
     engine: o.Engine = "fast",
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
     html: o.Html = None,
 ) -> None:
     """See where your money goes, and which settings would safely save some."""
-    outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
+    outputs = Outputs(json, explain, save_table=out, plot=plot, save_html=html)
     with progress_bar("files") as progress:
         result = sim.advise(
             paths or (),

@@ -55,6 +55,7 @@ def calc(
         str | None, o.flag("--turns", "N", "The turns after the break to price. Default: 3.")
     ] = None,
     overrides: o.Set = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: SaveScenario = None,
 ) -> None:
@@ -63,7 +64,7 @@ def calc(
     Start with `sim calc --context -`, and paste what /context prints in Claude Code. With nothing given, it assumes
     a 200K window that starts with 19K in it, turns that add 20K, and compactions that leave 40K more.
     """
-    outputs = Outputs(json, save_scenario=out)
+    outputs = Outputs(json, explain, save_scenario=out)
     result = sim.calc(
         scenario,
         overrides or (),

@@ -21,6 +21,7 @@ def compare(
     engine: o.Engine = "fast",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -31,7 +32,7 @@ def compare(
     Name two or more, or make them from one with --vary. All are simulated on the same sessions, and each is measured
     against the first. Example: sim compare workday --vary cache.ttl=5m,1h
     """
-    outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
+    outputs = Outputs(json, explain, save_table=out, plot=plot, save_html=html)
     changed = changes(overrides, policy, runs=runs, turns=turns, seed=seed, window=window)
     loaded = [sim.load(name, changed) for name in scenarios]
     with progress_bar("days" if loaded[0].team else "runs") as progress:

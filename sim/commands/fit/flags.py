@@ -24,11 +24,12 @@ def fit(
         int, o.flag("--splits", "N", "How many times to test the fit, each on a random half of the sessions.")
     ] = 20,
     seed: Seed = 0,
+    explain: o.Explain = False,
     json: o.Json = False,
     plot: o.Plot = None,
 ) -> None:
     """Write a scenario that behaves like your logged sessions, for `sim run`."""
-    outputs = Outputs(json, save_scenario=out, plot=plot)
+    outputs = Outputs(json, explain, save_scenario=out, plot=plot)
     with progress_bar("files") as progress:
         result = sim.fit(
             paths or (),

@@ -33,6 +33,7 @@ def logs(
             "FOLDER",
         ),
     ] = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -41,7 +42,7 @@ def logs(
 
     It reads the logs of Claude Code, Codex, Gemini CLI, opencode and pi, and ATIF files.
     """
-    outputs = Outputs(json, save_traces=traces, save_table=out, plot=plot)
+    outputs = Outputs(json, explain, save_traces=traces, save_table=out, plot=plot)
     from sim.logs.reading import reading
 
     # Workers read while this process imports the analysis.

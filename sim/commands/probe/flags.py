@@ -24,6 +24,7 @@ def probe(
         float, o.flag("--timeout", "SECONDS", "Stop the harness if one session takes longer.")
     ] = 45,
     overrides: o.Set = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: SaveScenario = None,
 ) -> None:
@@ -32,7 +33,7 @@ def probe(
     It runs against a scripted server on this machine, in a temporary folder and with a made-up key, so it costs
     nothing. Of your settings, it gets only those that you name and that bear on the context.
     """
-    outputs = Outputs(json, save_scenario=out)
+    outputs = Outputs(json, explain, save_scenario=out)
     result = sim.probe(
         harness,
         overrides or (),

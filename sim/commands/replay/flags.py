@@ -18,12 +18,13 @@ def replay(
     policy: o.Policy = None,
     seed: Seed = 0,
     engine: o.Engine = "fast",
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
 ) -> None:
     """See what your logged sessions would have cost with other settings."""
-    outputs = Outputs(json, save_table=out, plot=plot)
+    outputs = Outputs(json, explain, save_table=out, plot=plot)
     changed = changes(overrides, policy, window=window)
     with progress_bar("files") as progress:
         result = sim.replay(

@@ -29,6 +29,7 @@ def run(
     engine: o.Engine = "simpy",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -42,6 +43,7 @@ def run(
     """Simulate some sessions: when they compact, what they cost and what they forget."""
     outputs = Outputs(
         json,
+        explain,
         save_table=out,
         plot=plot,
         save_html=html,

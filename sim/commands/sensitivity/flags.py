@@ -31,6 +31,7 @@ def sensitivity(
     engine: o.Engine = "fast",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -40,7 +41,7 @@ def sensitivity(
     It tries many settings within the ranges in --vary. With no --vary, every number of the policy goes 50% either
     way. Example: sim sensitivity workday --vary window=150K:400K --vary cache.ttl=5m,1h
     """
-    outputs = Outputs(json, save_table=out, plot=plot)
+    outputs = Outputs(json, explain, save_table=out, plot=plot)
     changed = changes(overrides, policy, runs=runs, turns=turns, seed=seed, window=window)
     loaded = sim.load(scenario, changed)
     with progress_bar("days" if loaded.team else "runs") as progress:

@@ -24,6 +24,7 @@ def sweep(
     engine: o.Engine = "fast",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -33,7 +34,7 @@ def sweep(
 
     It simulates every combination of the values in --vary. Example: sim sweep workday --vary window=150K,200K,250K
     """
-    outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
+    outputs = Outputs(json, explain, save_table=out, plot=plot, save_html=html)
     changed = changes(overrides, policy, runs=runs, turns=turns, seed=seed, window=window)
     loaded = sim.load(scenario, changed)
     with progress_bar("days" if loaded.team else "runs") as progress:

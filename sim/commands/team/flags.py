@@ -29,13 +29,14 @@ def team(
     engine: o.Engine = "fast",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
     html: o.Html = None,
 ) -> None:
     """Plan a team's budget, and see whether its rate limits hold."""
-    outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
+    outputs = Outputs(json, explain, save_table=out, plot=plot, save_html=html)
     of_team = {"team.people": people, "team.days": days}
     changed = changes(overrides, policy, runs=runs, turns=turns, seed=seed, window=window, **of_team)
     loaded = sim.load(scenario, changed)

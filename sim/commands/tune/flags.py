@@ -42,6 +42,7 @@ def tune(
     engine: o.Engine = "fast",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
+    explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,
     plot: o.Plot = None,
@@ -52,7 +53,7 @@ def tune(
     It checks the best setting on new sessions, and shows how to use it. It exits with 1 if none meets the limits.
     Example: sim tune workday --vary window=150K:500K --require 'verbatim_turns>=8'
     """
-    outputs = Outputs(json, save_table=out, plot=plot, save_html=html)
+    outputs = Outputs(json, explain, save_table=out, plot=plot, save_html=html)
     changed = changes(overrides, policy, runs=runs, turns=turns, seed=seed, window=window)
     loaded = sim.load(scenario, changed)
     with progress_bar("days" if loaded.team else "runs") as progress:

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from sim.page.chart import Chart
 from sim.page.glossary import explain
 from sim.page.html.chart import Plot, paint_chart
 from sim.page.html.parts import Report
@@ -18,6 +19,7 @@ from sim.page.html.paths import Paths
 from sim.page.html.words import Words
 from sim.page.palette import DARK
 from sim.page.parts import Page, PageItem, Table, Verbatim
+from sim.page.sketch import Bar
 from sim.text import printable
 from sim.version import __version__
 
@@ -34,7 +36,8 @@ def render(page: Page, report: Report) -> str:
         finalize=lambda value: _shown(value, paths) if type(value) is str else value,
     )
     templates.tests["table"] = lambda block: isinstance(block, Table)
-    page = page._replace(blocks=list(_without_settings(page.blocks)))
+    blocks = [block for block in (*page.blocks, *page.explanation) if not isinstance(block, Chart | Bar)]
+    page = page._replace(blocks=list(_without_settings(blocks)), explanation=())
     plots = [paint_chart(chart) for chart in report.charts]
     data = {
         "charts": [plot._asdict() for plot in plots],
