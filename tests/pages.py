@@ -37,3 +37,10 @@ def shows(text, *values):
 def failed_checks(document):
     """Name the checks that a JSON document, or a cell of one, says were failed."""
     return [failure["check"] for failure in document["failed_checks"]]
+
+
+def fits_a_screen(result):
+    """Say whether all that a result or a finished command prints fits 40 lines of 100 columns, and 250 words."""
+    printed = result.out if isinstance(result, Finished) else str(result)
+    lines = printed.splitlines()
+    return 0 < len(lines) <= 40 and max(map(len, lines)) <= 100 and len(printed.split()) <= 250

@@ -30,7 +30,7 @@ results = {
     "sweep of teams": sim.sweep(team, "team.people=1,2", metrics=["pages"], **here),
     "replay": sim.replay(logs, engine="simpy"),
 }
-shown = {name: [it.to_dict(), it.to_frame()["pages"].tolist(), str(it)] for name, it in results.items()}
+shown = {name: [it.to_dict(), it.to_frame()["pages"].tolist(), it.explain()] for name, it in results.items()}
 print(json.dumps(shown))
 """
 

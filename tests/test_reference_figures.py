@@ -42,7 +42,7 @@ def test_the_residual_is_40k_from_both_methods_with_no_clearing(heavy_coding):
 def test_the_headline_has_the_first_compaction_and_the_cycle(heavy_coding):
     for name in ("first_compaction_turns", "cycle_turns"):
         turns = heavy_coding.metrics[name].mean
-        assert shows(headline(heavy_coding), turns) or shows(headline(heavy_coding), int(turns))
+        assert f"{turns:.1f}" in headline(heavy_coding)
 
 
 def test_cadence_does_not_drift_with_the_length_of_a_session(engine):

@@ -1,6 +1,5 @@
 """Phrases that several pages share."""
 
-import math
 from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -72,10 +71,7 @@ def describe_preset(scenario: Scenario) -> list[str]:
     """Return a note that the default preset is not today's Claude Code, or no note for any other."""
     if scenario.policy.preset != "reference":
         return []
-    return [
-        "The preset `reference` follows write-ups of Claude Code. "
-        "For its rules as we measured them, add --set policy.preset=claude-code."
-    ]
+    return ["These rules follow write-ups; for Claude Code as measured, add --set policy.preset=claude-code."]
 
 
 def describe_causes(causes: "Causes", where: str = "") -> list[str]:
@@ -87,10 +83,12 @@ def describe_causes(causes: "Causes", where: str = "") -> list[str]:
     said = []
     for who, stalls in causes._asdict().items():
         # One cause can end in several outcomes, which a reader need not tell apart.
-        for message in dict.fromkeys(stall.message for stall in stalls):
-            alike = [stall for stall in stalls if stall.message == message]
+        for way in dict.fromkeys((stall.cause, stall.keys) for stall in stalls):
+            alike = [stall for stall in stalls if (stall.cause, stall.keys) == way]
             share, turn = sum(stall.share for stall in alike), int(alike[0].median_turn) + 1
-            said.append(f"{opening}{text.percent(share)} of {who} stall near turn {turn}: {message}.")
+            said.append(
+                f"{opening}{text.percent(share)} of {who} stall near turn {turn}: {alike[0].message}."
+            )
     if not said:
         return [
             "Those stalls are too rare to explain here; `sim run` with more --runs names the key to change."
@@ -116,16 +114,18 @@ def ask_for_runs(names: Sequence[str]) -> list[str]:
     ]
 
 
-def whole_turns(turns: float) -> str:
-    """Put a number of turns in words, rounded down to those that are finished before the compaction."""
-    return "less than a turn" if turns < 1 else text.plural(math.floor(turns + 1e-9), "turn")
+def in_turns(turns: float) -> str:
+    """Put a mean number of turns in words, with the digits that a table gives it.
+
+    >>> in_turns(4.96)
+    '5.0 turns'
+    """
+    return f"{text.turns(turns)} turns"
 
 
 def again_after(turns: float) -> str:
     """End a sentence about the first compaction with how often the later ones come."""
-    if turns < 1:
-        return "and then more than once a turn"
-    return f"and again after every {whole_turns(turns).removeprefix('1 ')}"
+    return f"and then every {in_turns(turns)}"
 
 
 def describe_prices(scenario: Scenario) -> str:

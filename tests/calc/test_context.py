@@ -1,5 +1,6 @@
 """Pastes of `/context`. Each layout here has a base of 30,500, with 20,000 of messages."""
 
+import json
 import re
 import subprocess
 import sys
@@ -117,8 +118,9 @@ def test_the_shared_layouts(name, expected):
 
 
 def test_standard_input_and_text():
-    command = [sys.executable, "-m", "sim", "calc", "--context", "-"]
-    assert b"5 turns from now" in subprocess.run(command, input=GRID.encode(), capture_output=True).stdout
+    command = [sys.executable, "-m", "sim", "calc", "--context", "-", "--json"]
+    printed = subprocess.run(command, input=GRID.encode(), capture_output=True).stdout
+    assert json.loads(printed)["used_tokens"] == 50_500
     assert sim.calc(context=GRID).to_dict()["base"] == 30_500
 
 

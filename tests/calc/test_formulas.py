@@ -122,12 +122,6 @@ def test_a_saved_setup_gives_the_same_answer(flags, tmp_path):
     assert after["costs"]["cold_return_usd"] == approx(before["costs"]["cold_return_usd"])
 
 
-def test_the_window_is_drawn_in_a_hundred_cells():
-    lines = cli("calc", "--base", "20K", "--used", "50K").out.splitlines()
-    cells = "".join(line[:19] for line in lines[3:13])
-    assert [cells.count(mark) for mark in "⛁⛀⛶⛝"] == [10, 15, 58, 17]
-
-
 @pytest.mark.parametrize(
     ("flags", "said"),
     [

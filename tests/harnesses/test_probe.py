@@ -11,6 +11,7 @@ import pytest
 
 import sim
 from tests.commands import cli
+from tests.pages import fits_a_screen, shows
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks for processes in /proc")
 AS_PREDICTED = {"compacts_at": 367_000, "blocks_at": 977_000}
@@ -64,6 +65,11 @@ def test_other_lines_are_found_and_saved(probe, tmp_path, trigger, blocking):
     saved = sim.calc(tmp_path / "found.yaml").to_dict()
     assert saved["thresholds"]["blocking"] == blocking
     assert saved["compacts_at"] == (trigger or blocking or 1_000_000)
+
+
+def test_a_line_that_differs_is_shown_on_one_screen(probe):
+    done = probe({"compacts_at": 250_000, "blocks_at": 977_000})
+    assert fits_a_screen(done) and shows(done.out, 250_000, 367_000)
 
 
 def test_it_gets_only_what_bears_on_the_context(probe, tmp_path, monkeypatch):

@@ -44,13 +44,10 @@ def blocks(pause: Break) -> list[PageItem]:
         ]
         for name, choice in pause.choices.items()
     ]
-    clearing = (
-        "Clearing applies only if you come back to a new task, or have written down what this one needs."
-    )
     return [
         Table(("", "forgets", "context after", "cost"), rows, labels=2),
         " ".join([*_on_the_cache(pause), *_notes(pause)]),
-        clearing,
+        "Clear only if you come back to a new task, or have written down what this one needs.",
     ]
 
 
@@ -77,15 +74,15 @@ def _on_the_cache(pause: Break) -> Iterator[str]:
         yield f"The cache lasts {text.duration(ttl)} and outlives the break, so the break itself costs nothing."
     elif pause.is_warm(0):
         yield (
-            f"The cache lasts {text.duration(ttl)} and expires while you are away{despite}. "
-            "A summary made now still reads the history from it; later, the history is paid for in full."
+            f"The cache lasts {text.duration(ttl)} and expires while you are away{despite}, "
+            "so the history is paid for again."
         )
     else:
         yield f"The cache lasts {text.duration(ttl)} and has already expired, so it is no cheaper to compact now."
 
 
 def _notes(pause: Break) -> Iterator[str]:
-    """Yield what the costs include, leave out and assume."""
+    """Yield what the costs include and leave out."""
     policy = pause.formula.scenario.policy
     if pause.compacts_itself_in is not None:
         yield f"If you leave it, the harness compacts by itself in {text.duration(pause.compacts_itself_in)}."
@@ -95,6 +92,12 @@ def _notes(pause: Break) -> Iterator[str]:
         yield "A dash means that the harness cannot do that, or that the session would fill up and stop."
     if policy.microcompact and pause.idle + pause.away >= (policy.microcompact.idle or float("inf")):
         yield "This policy also clears old tool results after such a break, which would make leaving it cheaper."
+
+
+def method(pause: Break) -> Iterator[str]:
+    """Yield what the costs assume."""
+    if pause.is_warm(0) and not pause.is_warm(pause.away):
+        yield "A summary made now still reads the history from the cache; later, it is paid for in full."
     growth = pause.formula.growth
     requests = text.plural(round(growth.requests_a_turn), "request")
     yield f"A turn is taken to add {text.tokens(growth.per_turn)} in {requests}."

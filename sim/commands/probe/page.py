@@ -1,7 +1,8 @@
 """The page of `sim probe`, and the scenario that it writes."""
 
+from sim import text
 from sim.commands.probe.measuring import LINES, Probe
-from sim.page.parts import Page, Table
+from sim.page.parts import Page, PageItem, Table
 from sim.page.scenario_text import changes_text
 from sim.phrases.runs import describe_settings
 
@@ -10,6 +11,7 @@ GATEWAY = (
     "and may act differently on the provider's own service or with a subscription."
 )
 LABELS = {"auto_compact": "It compacts by itself at", "blocking": "It blocks new requests at"}
+MOST_IGNORED = 3
 
 
 def page(probe: Probe) -> Page:
@@ -18,27 +20,29 @@ def page(probe: Probe) -> Page:
     rows = [[LABELS[name], _size(measured[name]), _size(probe.predicted[name])] for name in LINES]
     trigger = measured["auto_compact"]
     does = f"compacts at {trigger:,} tokens" if trigger else "does not compact at any size by itself"
-    verdict = "That is as we predict."
+    verdict = "That is as we predict, so `sim calc` holds for it."
     if probe.differing:
-        verdict = "Our prediction differs: trust the measurement, which --out saves as a scenario."
+        verdict = "Our prediction differs, so trust this: save it with --out mine.yaml, then run `sim calc mine.yaml`."
+    ignored = [f"{setting.message} {setting.fix}" for setting in probe.setup.settings.ignored]
+    blocks: list[PageItem] = [Table(("", "measured", "predicted"), rows), *ignored[:MOST_IGNORED]]
+    if unshown := ignored[MOST_IGNORED:]:
+        blocks.append(f"--explain has {text.plural(len(unshown), 'more setting')} that it ignores.")
     return Page(
         f"{probe.harness.title} {probe.version} · {probe.model} · against a scripted server",
         f"{probe.harness.title} {does}. {verdict}",
-        [
-            Table(("", "measured", "predicted"), rows),
-            *describe_settings(probe.setup),
-            *(f"{setting.message} {setting.fix}" for setting in probe.setup.settings.ignored),
-            _caveats(probe),
-        ],
+        [*blocks, GATEWAY],
+        [*unshown, *describe_settings(probe.setup), *_precision(probe)],
     )
 
 
-def _caveats(probe: Probe) -> str:
-    """Say how precise the figures are, and where they may not hold."""
+def _precision(probe: Probe) -> list[str]:
+    """Return a note on how precise the figures are, unless they are exact."""
     widest = max((line.high - line.low for line in probe.measured.values() if line), default=0)
     if widest <= 0:
-        return GATEWAY
-    return f"The harness adds a little of its own to our count, so each figure is good to {widest:,} tokens. {GATEWAY}"
+        return []
+    return [
+        f"The harness adds a little of its own to our count, so each figure is good to {widest:,} tokens."
+    ]
 
 
 def _size(tokens: int | None) -> str:

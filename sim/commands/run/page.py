@@ -1,8 +1,9 @@
 """The page of `sim run`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator
 
 from sim import text
+from sim.commands.run.sawtooth import sawtooth
 from sim.experiments.unmeasured import why_unmeasured
 from sim.mechanisms.registry import LAYER_METRICS, OTHER_METRICS
 from sim.page.parts import Page, PageItem, Table
@@ -14,15 +15,14 @@ from sim.phrases.runs import (
     describe_lines,
     describe_preset,
     describe_prices,
-    headline,
-    whole_turns,
+    in_turns,
 )
 from sim.results.checks.failure import withheld
-from sim.results.checks.work import troubles
+from sim.results.checks.work import FAR_MORE, RARE, troubles
 from sim.results.doubt import in_doubt
 from sim.results.metrics import METRICS
 from sim.results.simulation import Simulation
-from sim.results.statistics import Estimate
+from sim.results.stalls import Causes
 
 KINDS = (
     "memory_compactions",
@@ -33,7 +33,7 @@ KINDS = (
 )
 """The kinds of compaction, which the table indents under their total."""
 SECTIONS: dict[str, tuple[str, ...]] = {
-    "How often it compacts": ("first_compaction_turns", "cycle_turns", "residual_tokens"),
+    "How it compacts": ("first_compaction_turns", "cycle_turns", "residual_tokens"),
     "In each session": (
         "compactions",
         *KINDS,
@@ -70,45 +70,87 @@ LEFT_OUT = (
     *("verbatim_tokens", "input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens"),
     *("computed_tokens", "elapsed_s", "subagent_stalls"),
 )
-"""The metrics that the table does without. One that is neither here nor in a section is shown "In each session"."""
+"""The metrics that the tables do without. One that is neither here nor in a section is shown "In each session"."""
 _PLACED = set(LEFT_OUT).union(*SECTIONS.values())
 SECTIONS["In each session"] += tuple(name for name in METRICS if name not in _PLACED)
-SHOWN_AT_ZERO = {*SECTIONS["How often it compacts"], *SECTIONS["Risk"], "compactions", "cost_usd"}
+SHOWN_AT_ZERO = {*SECTIONS["Risk"], "compactions", "cost_usd"}
+NOTABLE_ABOVE = {
+    "subagent_cost_usd": 0,
+    "stall_rate": RARE,
+    "subagent_stall_rate": RARE,
+    "overflow_rate": RARE,
+    "discarded_share": FAR_MORE,
+}
+"""The metrics that join the first table once they are over a level."""
+COLUMNS = ("", "mean", "95% interval", "by formula")
 
 
 def page(run: Simulation) -> Page:
-    """Build the page: each metric's mean and interval, beside the formula's figure where it has one."""
-    formula = {**run.formula.cadence._asdict(), "residual_tokens": run.formula.residual}
-    if run.formula.cadence.first_compaction_turns is None and run.never_compacted == 1:
-        del formula["residual_tokens"]
-    rows: list[list[str]] = []
-    shown: dict[str, Estimate] = {}
-    for heading, names in SECTIONS.items():
-        if heading == "Subagents" and not run.scenario.subagents:
-            continue
-        rows.append([heading])
-        for name in names:
-            if _is_shown(run, name):
-                shown[name] = run.metrics[name]
-                rows.append(_row(name, run.metrics[name], formula))
-    blocks: list[PageItem] = [
+    """Build the page: a sketch of the context or why sessions stall, and the few figures that matter most."""
+    leading = _leading_metrics(run)
+    causes, minor_causes = _causes(run)
+    blocks: list[PageItem] = [*causes]
+    if not run.failures() and (sketch := sawtooth(run)):
+        blocks.append(sketch)
+    blocks.append(Table(COLUMNS, [_row(run, name) for name in leading]))
+    if not run.failures():
+        blocks += _cautions(run, leading)
+        blocks.append(
+            "\n".join([describe_prices(run.scenario), *describe_preset(run.scenario), _next_step(run)])
+        )
+    explanation: list[PageItem] = [
+        *minor_causes,
         describe_lines(run.scenario),
-        Table(("", "mean", "95% interval", "by formula"), rows),
-        *notes(run, in_doubt(shown)),
+        Table(COLUMNS, list(_other_rows(run, leading))),
+        *_minor_notes(run, leading),
     ]
-    return Page(describe(run.scenario), answer(run), blocks)
+    if run.failures():
+        explanation += [
+            *_cautions(run, leading),
+            describe_prices(run.scenario),
+            *describe_preset(run.scenario),
+        ]
+    return Page(describe(run.scenario), answer(run), blocks, explanation)
 
 
-def _is_shown(run: Simulation, name: str) -> bool:
+def _leading_metrics(run: Simulation) -> list[str]:
+    """Name the metrics of the first table. What is spent has no place there if stalls make it far too low."""
+    names = ["first_compaction_turns", "cycle_turns"]
+    if not withheld(run.failures()):
+        names += ["verbatim_turns", run.spent]
+    names += [name for name, level in NOTABLE_ABOVE.items() if (run.metrics[name].mean or 0) > level]
+    return [name for name in names if _has_row(run, name)]
+
+
+def _other_rows(run: Simulation, leading: Container[str]) -> Iterator[list[str]]:
+    """Yield the rows of the second table, each section under its heading."""
+    for heading, names in SECTIONS.items():
+        rows = [_row(run, name) for name in names if name not in leading and _has_row(run, name)]
+        if rows:
+            yield [heading]
+            yield from rows
+
+
+def _has_row(run: Simulation, name: str) -> bool:
     """Say whether a metric has a row. Spending has one, in dollars or in tokens, and most zeros have none."""
     if name in ("total_tokens", "cost_usd") and name != run.spent:
         return False
+    if name in SECTIONS["How it compacts"]:
+        return run.metrics[name].mean is not None or _by_formula(run).get(name) is not None
     return bool(run.metrics[name].mean) or name in SHOWN_AT_ZERO
 
 
-def _row(name: str, estimate: Estimate, formula: Mapping[str, float | None]) -> list[str]:
-    """Return a metric's row of the table."""
-    metric = METRICS[name]
+def _by_formula(run: Simulation) -> dict[str, float | None]:
+    """Return the formula's figure for each metric that it has a view on."""
+    figures = run.formula.cadence._asdict()
+    if run.formula.cadence.first_compaction_turns is not None or run.never_compacted < 1:
+        figures["residual_tokens"] = run.formula.residual
+    return figures
+
+
+def _row(run: Simulation, name: str) -> list[str]:
+    """Return a metric's row of a table."""
+    metric, estimate, formula = METRICS[name], run.metrics[name], _by_formula(run)
     return [
         f"  {metric.label}" if name in KINDS else metric.label,
         text.amount(estimate.mean, metric.unit),
@@ -118,19 +160,19 @@ def _row(name: str, estimate: Estimate, formula: Mapping[str, float | None]) -> 
 
 
 def answer(run: Simulation) -> str:
-    """Return the headline: when a session compacts, and what it costs or how many stall."""
-    said = _cadence(run)
-    cost = run.metrics["cost_usd"].mean
-    if failures := run.failures():
-        said = headline(said, failures)
-        if cost and not withheld(failures):
-            said += f" The work of a session costs more than {text.dollars(cost)}."
-        return said
-    if cost:
-        said += f" The mean cost of a session is {text.dollars(cost)}."
-    if rare := troubles(run.metrics):
-        said += f" {rare}."
-    return said
+    """Return the headline: how many sessions stall, if many do, or else when one compacts and what it costs."""
+    failures, cost = run.failures(), run.metrics["cost_usd"].mean
+    said = [failure.cause for failure in failures]
+    if withheld(failures):
+        return " ".join(said)
+    said.append(_cadence(run))
+    if cost and failures:
+        said.append(f"The work of a session costs more than {text.dollars(cost)}.")
+    elif cost:
+        said.append(f"The mean cost of a session is {text.dollars(cost)}.")
+    if not failures and (rare := troubles(run.metrics)):
+        said.append(f"{rare}.")
+    return " ".join(said)
 
 
 def _cadence(run: Simulation) -> str:
@@ -139,7 +181,10 @@ def _cadence(run: Simulation) -> str:
     cycle = run.metrics["cycle_turns"].mean
     if first is not None:
         again = f", {again_after(cycle)}" if cycle else ""
-        return f"A session first compacts after {whole_turns(first)}{again}."
+        when = f"first compacts to a summary after {in_turns(first)}{again}."
+        if run.never_compacted > 0.5:
+            return f"{text.percent(run.never_compacted)} of sessions end before they compact. One that goes on {when}"
+        return f"A session {when}"
     if run.never_compacted != 1:
         return f"{text.percent(run.never_compacted)} of sessions end before they compact."
     if any(run.metrics[name].mean for name in LAYER_METRICS):
@@ -147,29 +192,57 @@ def _cadence(run: Simulation) -> str:
     return "No session compacts."
 
 
-def notes(run: Simulation, doubtful: Sequence[str]) -> list[str]:
-    """Return the notes under the table: why sessions stall, what the figures leave out, and the prices used."""
-    said = describe_causes(run.causes) if any(run.causes) else []
+def _causes(run: Simulation) -> tuple[list[str], list[str]]:
+    """Say why agents stall: first the commonest cause behind a failed check, and then all the others."""
+    failed = {failure.check for failure in run.failures()}
+    by_check = {"stalls": Causes(run.stalls, []), "subagent_stalls": Causes([], run.subagent_stalls)}
+    leading: list[str] = []
+    minor: list[str] = []
+    for check, causes in by_check.items():
+        said = describe_causes(causes) if any(causes) else []
+        if check == "subagent_stalls" and run.metrics[check].mean and not said:
+            said = [
+                "For the subagents that stall, try a larger subagents.window or a smaller subagents.base."
+            ]
+        if said and check in failed and not leading:
+            leading.append(said.pop(0))
+        minor += said
+    if leading and minor:
+        leading[0] += f" --explain has {text.plural(len(minor), 'more cause')}."
+    return leading, minor
+
+
+def _cautions(run: Simulation, leading: list[str]) -> list[str]:
+    """Say which of the leading figures are in doubt or missing, and how to get them."""
+    said = ask_for_runs(in_doubt({name: run.metrics[name] for name in leading}))
+    if run.never_compacted < 1 and run.metrics["cycle_turns"].mean is None:
+        why = why_unmeasured(run.scenario, run.metrics)
+        said.append(f"The turns between compactions have no figure, because {why}.")
+    return said
+
+
+def _next_step(run: Simulation) -> str:
+    """Name the command that answers the likeliest next question."""
     if run.scenario.team:
-        said.append("Each run here is one session, with no rate limits. `sim team` plays the whole team.")
+        return "Each run here is one session, with no rate limits. `sim team` plays the whole team."
+    if (run.metrics["overflow_rate"].mean or 0) > RARE:
+        return "To see why requests are too long, give this scenario to `sim calc`."
+    return "To find a cheaper window, give this scenario to `sim sweep` with --vary window=SIZE,SIZE."
+
+
+def _minor_notes(run: Simulation, leading: Container[str]) -> list[str]:
+    """Say what the figures rest on and leave out."""
+    others = [name for names in SECTIONS.values() for name in names if name not in leading]
+    said = ask_for_runs(in_doubt({name: run.metrics[name] for name in others if _has_row(run, name)}))
     if run.scenario.workload.trace:
         rest = "apply only to the subagents" if run.scenario.subagents else "play no part"
         said.append(f"The trace is the whole workload, so turns and the keys for sizes and times {rest}.")
-    if run.metrics["subagent_stalls"].mean and not run.subagent_stalls:
-        said.append(
-            "For the subagents that stall, try a larger subagents.window or a smaller subagents.base."
-        )
-    said += ask_for_runs(doubtful)
     if 0 < run.never_compacted < 1:
         never = text.percent(run.never_compacted)
         said.append(f"{never} of sessions ended before they compacted; the numbers of turns allow for that.")
     if run.formula.cadence.first_compaction_turns:
         said.append(_about_the_formula(run))
-    if run.never_compacted < 1 and run.metrics["cycle_turns"].mean is None:
-        said.append(
-            f"A dash means that there is no figure, because {why_unmeasured(run.scenario, run.metrics)}."
-        )
-    return [*said, " ".join([*describe_preset(run.scenario), describe_prices(run.scenario)])]
+    return said
 
 
 def _about_the_formula(run: Simulation) -> str:

@@ -1,5 +1,6 @@
 """Finding and loading scenarios."""
 
+import re
 from typing import Any
 
 from sim.errors import InputError, suggest
@@ -65,16 +66,27 @@ class Catalogue(Result):
         return columns_of({"kind": kind, **entry} for kind in KINDS for entry in self._entries(kind))
 
     def _page(self) -> Page:
-        tables = []
+        entries = {kind: self._entries(kind) for kind in KINDS}
+        names = {kind: ", ".join(entry["name"] for entry in entries[kind]) for kind in KINDS}
+        in_brief = [[entry["name"], _first_clause(entry["about"])] for entry in entries["scenario"]]
+        in_full = []
         for kind in KINDS:
-            rows = [[entry["name"], entry["about"]] for entry in self._entries(kind)]
-            tables.append(Table((kind.replace("_", " "), ""), rows, labels=2))
-        how = (
-            "A scenario describes some work: try one with `sim run NAME`, or copy it with `sim scenarios NAME > "
-            "mine.yaml`. A preset is a harness's rules, for --set policy.preset=NAME, and a limit preset is a "
-            "provider's rate limits, for --set limits=NAME."
+            rows = [[entry["name"], entry["about"]] for entry in entries[kind]]
+            in_full.append(Table((kind.replace("_", " "), ""), rows, labels=2))
+        return Page(
+            "Bundled scenarios, which describe some work, and presets",
+            "Try a scenario with `sim run NAME`, or copy it with `sim scenarios NAME > mine.yaml`.",
+            [
+                Table(("", ""), in_brief, labels=2),
+                f"For an agent's rules, add --set policy.preset=NAME, with one of:\n{names['preset']}",
+                f"For a provider's rate limits, add --set limits=NAME, with one of:\n{names['limit_preset']}",
+            ],
+            in_full,
         )
-        return Page("Bundled scenarios and presets", how, tables)
+
+
+def _first_clause(sentence: str) -> str:
+    return re.split(r"[:,.](?: |$)", sentence)[0]
 
 
 def scenarios() -> Catalogue:
