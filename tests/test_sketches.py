@@ -55,6 +55,11 @@ def test_a_line_with_little_to_show_is_drawn(line):
 
 def test_the_explanation_and_the_terms_are_shown_only_when_asked_for():
     short, whole = as_text(PAGE), as_text(PAGE.explained())
-    assert whole.startswith(short)
-    assert ["method" in shown for shown in (short, whole)] == [False, True]
+    assert whole.startswith(as_text(PAGE._replace(explanation=())))
+    assert ["summary of each" in shown for shown in (short, whole)] == [False, True]
     assert PAGE.glossary.split(".")[0] in whole
+
+
+def test_only_a_page_that_holds_something_back_points_to_it():
+    assert "--explain" in as_text(PAGE).splitlines()[-1]
+    assert "--explain" not in as_text(PAGE.explained())

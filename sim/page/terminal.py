@@ -31,12 +31,15 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def show(page: Page, to: Console) -> None:
-    """Print a page to a console, less its explanation."""
+    """Print a page to a console, less its explanation, which the last line points to."""
     _paragraph(page.title, to, "dim")
     _paragraph(page.answer, to, "bold")
     for block in page.blocks:
         to.print()
         _show_block(block, to)
+    if page.explanation:
+        to.print()
+        _paragraph("Add --explain for the details, the method and the terms.", to, "dim")
 
 
 def _show_block(block: PageItem, to: Console) -> None:
