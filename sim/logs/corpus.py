@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.logs.given_prices import GivenPrices
 from sim.logs.pricing import set_prices
 from sim.logs.records import Compaction, LimitHit, LimitReading
-from sim.logs.rows import Rows, Served, cut_like, joined
+from sim.logs.rows import ROW, Rows, Served, cut_like, joined
 from sim.logs.traits import Traits
 from sim.scenario.billing import EXAMPLE, Billing
 
@@ -112,8 +113,15 @@ class Corpus:
 
     def billed(self) -> Rows:
         """Return every call that the whole cost counts: those of main threads and subagents, and side calls."""
+        return joined(self._billed_parts())
+
+    def billed_column(self, name: str) -> NDArray[Any]:
+        """Return one column of `billed`, without copying the others."""
+        return np.concatenate([np.empty(0, ROW[name]), *(part[name] for part in self._billed_parts())])
+
+    def _billed_parts(self) -> list[Rows]:
         parts = self._parts()
-        return joined([*parts["requests"], *parts["subagents"], *parts["side_calls"]])
+        return [*parts["requests"], *parts["subagents"], *parts["side_calls"]]
 
     def _parts(self) -> dict[str, list[Rows]]:
         threads = self.threads
@@ -178,12 +186,11 @@ class Corpus:
 
     def unpriced(self) -> dict[str, int]:
         """Return the models with no known price, each with its number of requests."""
-        rows = self.billed()
-        models = rows["model"][np.isnan(rows["input_price"])]
+        models = self.billed_column("model")[np.isnan(self.billed_column("input_price"))]
         return dict(Counter(self.models[model] for model in models))
 
     def span(self) -> tuple[float, float] | None:
         """Return the times of the first and the last request, or None if no request has a time."""
-        times = self.billed()["ended"]
+        times = self.billed_column("ended")
         times = times[times > 0]
         return (float(times.min()), float(times.max())) if len(times) else None

@@ -58,9 +58,11 @@ def read_corpus(
         corpus.skipped.update(_skipped_in(log))
     follow_references(logs)
     threads = [thread for log in logs if log.harness for thread in log.threads()]
-    times = [request.ended for thread in threads for request in thread.requests]
-    for thread in threads:
-        span.cut(thread)
+    times = []
+    if span.flags:
+        for thread in threads:
+            times += [request.ended for request in thread.requests]
+            span.cut(thread)
     launched = {name for thread in threads for name in thread.launched}
     corpus.absent_subagents = len(launched - {thread.id for thread in threads})
     uncounted = set_aside_uncounted(threads)

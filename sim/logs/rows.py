@@ -34,8 +34,8 @@ class Served(NamedTuple):
 def as_rows(requests: list[Request]) -> tuple[Rows, list[Served]]:
     """Turn requests into rows with no prices yet, and list the models that the rows refer to by index."""
     rows = np.zeros(len(requests), ROW)
-    for name, kind in _NUMBERS:
-        rows[name] = np.fromiter(map(attrgetter(name), requests), kind, len(requests))
+    numbers = [name for name, _ in _NUMBERS]
+    rows[numbers] = np.fromiter(map(attrgetter(*numbers), requests), _NUMBERS, len(requests))
     models: dict[Served, int] = {}
     logged = list(map(attrgetter(*Served._fields), requests))
     places = {

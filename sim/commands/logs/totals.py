@@ -137,7 +137,7 @@ class Totals:
     @property
     def premium_requests(self) -> int:
         """The number of requests whose tier or region changed their price."""
-        return int((self.corpus.billed()["premium"] != 1).sum())
+        return int((self.corpus.billed_column("premium") != 1).sum())
 
     def rebuilt(self) -> list[Rebuilt]:
         """Return the workload of every session."""
