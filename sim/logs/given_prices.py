@@ -9,10 +9,9 @@ from sim.errors import InputError
 from sim.scenario import units
 from sim.scenario.billing import EXAMPLE, NOT_GIVEN, Billing
 from sim.scenario.fields import keys_of, plain
-from sim.scenario.loading import load, typed
 from sim.scenario.nodes import Node, at_dotted_key, from_python
+from sim.scenario.own_prices import Prices
 from sim.scenario.prices import at_provider, model_name
-from sim.scenario.schema import Prices
 
 PricesArgument = Mapping[str, Any] | str | Iterable[str] | None
 """Prices for all models, or a mapping from models' names to prices, or `[MODEL=]{...}` as on the command line."""
@@ -63,8 +62,12 @@ def price_keys(given: Prices) -> dict[str, Any]:
 
 def read_prices(argument: PricesArgument) -> GivenPrices:
     """Read `--prices`, or the argument of that name."""
+    if not argument:
+        return GivenPrices()
+    from sim.scenario.loading import load  # which imports every mechanism
+
     layers: dict[str, list[Node]] = {"": []}
-    for model, layer in _layers(argument or ()):
+    for model, layer in _layers(argument):
         name = units.argument("--prices", model_name, model) if model else ""
         layers.setdefault(name, []).append(layer)
     for_all = layers.pop("")
@@ -79,6 +82,8 @@ def read_prices(argument: PricesArgument) -> GivenPrices:
 
 def _layers(argument: Mapping[str, Any] | str | Iterable[str]) -> Iterator[tuple[str, Node]]:
     """Yield each model that prices are given for, or "" for all, with those prices as a layer of a scenario."""
+    from sim.scenario.loading import typed
+
     if isinstance(argument, Mapping):
         named = {
             key: value for key, value in argument.items() if key not in _KEYS and isinstance(value, Mapping)

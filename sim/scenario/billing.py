@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sim.scenario import prices
 from sim.scenario.lineage import ALIASES
+from sim.scenario.own_prices import Prices
 from sim.scenario.prices import Tariff
-from sim.scenario.schema import Prices
 
 NOT_GIVEN = Prices(None, None, None, None, None, None, None)
 EXAMPLE = "{input: 1, cache_write: 1, cache_read: 0.1, output: 4}"

@@ -11,9 +11,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
 from sim.errors import InputError
 from sim.scenario import limits
 from sim.scenario.fence import fence_problems
@@ -67,6 +64,8 @@ def parse_yaml(text: str, name: str, folder: Path, problems: list[str], *, numbe
 
     Mistakes that leave the rest readable go to `problems`; others are raised.
     """
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
     converter = _Converter(name, folder, problems, numbered)
     try:

@@ -13,11 +13,12 @@ from sim.scenario.fields import key, plain, scalar, section
 from sim.scenario.function import FunctionKeys, Params, PolicyFunction, read_params
 from sim.scenario.limit_presets import preset_conflicts
 from sim.scenario.nodes import Node
+from sim.scenario.own_prices import Prices
 from sim.scenario.policy import PolicyKeys
-from sim.scenario.prices import Rates, model_name
+from sim.scenario.prices import model_name
 from sim.scenario.subagents import Subagents
 from sim.scenario.team import LimitKeys, Team
-from sim.scenario.units import count, dollars, or_off, positive, seconds, share, tokens
+from sim.scenario.units import count, or_off, positive, seconds, share, tokens
 from sim.scenario.workload import Workload
 from sim.version import FORMAT
 
@@ -62,41 +63,6 @@ class Cache:
         """Yield the key `keep_alive` with a message, if it asks for too many pings."""
         if self.ttl and (self.keep_alive or 0) > limits.LIFETIMES_BRIDGED * self.ttl:
             yield "keep_alive", f"is over the limit of {limits.LIFETIMES_BRIDGED:,} times cache.ttl"
-
-
-@dataclass(frozen=True)
-class GivenRates:
-    """The rates that a user gave, in dollars a million tokens. Any of them may be left out."""
-
-    input: float | None = scalar(dollars, optional=True)
-    cache_write: float | None = scalar(dollars, optional=True)
-    cache_read: float | None = scalar(dollars, optional=True)
-    output: float | None = scalar(dollars, optional=True)
-
-    def over(self, listed: Rates) -> Rates:
-        """Return the listed rates with the given ones in their place.
-
-        A rate that is not given keeps its ratio to the price of input.
-        """
-        scale = self.input / listed.input if self.input is not None and listed.input else 1.0
-        given = (self.input, self.cache_write, self.cache_read, self.output)
-        return Rates(*(rate * scale if own is None else own for own, rate in zip(given, listed, strict=True)))
-
-
-@dataclass(frozen=True)
-class LongContext(GivenRates):
-    """The rates that a user gave for requests with more than `above` tokens of input."""
-
-    above: int = scalar(tokens)
-
-
-@dataclass(frozen=True)
-class Prices(GivenRates):
-    """The keys under `prices`: a user's own rates, fast mode, and a multiplier on all of them."""
-
-    long_context: LongContext | None = key(section(LongContext, or_off=True), optional=True)
-    fast: bool | None = scalar(units.switch, optional=True)
-    multiplier: float | None = scalar(positive(units.number(1000)), optional=True)
 
 
 def read_limits(layers: list[Node], name: str, problems: list[str]) -> Any:

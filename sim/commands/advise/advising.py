@@ -23,8 +23,8 @@ from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import GivenPrices
 from sim.results.checks.bills import check_replay
 from sim.results.statistics import Estimate
+from sim.scenario.own_prices import Prices
 from sim.scenario.prices import find_model
-from sim.scenario.schema import Prices
 
 A_UNIT_A_TOKEN = GivenPrices(
     Prices(

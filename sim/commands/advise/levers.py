@@ -15,7 +15,8 @@ from sim.scenario.billing import Billing
 from sim.scenario.distributions import Distribution
 from sim.scenario.lineage import token_ratio
 from sim.scenario.loading import load
-from sim.scenario.schema import LongContext, Prices, Scenario
+from sim.scenario.own_prices import LongContext, Prices
+from sim.scenario.schema import Scenario
 
 
 def chosen(
