@@ -6,7 +6,7 @@ first = (trigger - base) / turn, and cycle = (trigger - base - 40K) / turn.
 import pytest
 
 import sim
-from tests.pages import headline, shows
+from tests.pages import headline
 
 
 @pytest.fixture(scope="module")

@@ -75,7 +75,6 @@ _PLACED = set(LEFT_OUT).union(*SECTIONS.values())
 SECTIONS["In each session"] += tuple(name for name in METRICS if name not in _PLACED)
 SHOWN_AT_ZERO = {*SECTIONS["Risk"], "compactions", "cost_usd"}
 NOTABLE_ABOVE = {
-    "subagent_cost_usd": 0,
     "stall_rate": RARE,
     "subagent_stall_rate": RARE,
     "overflow_rate": RARE,
@@ -117,7 +116,7 @@ def _leading_metrics(run: Simulation) -> list[str]:
     """Name the metrics of the first table. What is spent has no place there if stalls make it far too low."""
     names = ["first_compaction_turns", "cycle_turns"]
     if not withheld(run.failures()):
-        names += ["verbatim_turns", run.spent]
+        names += ["verbatim_turns", run.spent, "subagent_cost_usd"]
     names += [name for name, level in NOTABLE_ABOVE.items() if (run.metrics[name].mean or 0) > level]
     return [name for name in names if _has_row(run, name)]
 
