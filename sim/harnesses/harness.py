@@ -109,10 +109,14 @@ class Harness(ABC):
         """Return the largest window that advice may give a model, which logs show to take at least `seen`."""
         return max(seen, self.largest_window(model))
 
-    def names_window(self, model: str, document: Mapping[str, Any]) -> bool:
-        """Say whether a file has a key for a model's window, though its value may be the default."""
+    def names_window(self, model: str, document: Mapping[str, Any], unused: Container[str] = ()) -> bool:
+        """Say whether a file has a key for a model's window, though its value may be the default.
+
+        `unused` names the keys that do nothing, which do not count.
+        """
         keys = self._edits(Choices(window=1), {model: 2}, document)
-        return any(value_at(document, key.path) is not None for key in keys if key.value is not None)
+        setting = (key for key in keys if key.value is not None and key.name not in unused)
+        return any(value_at(document, key.path) is not None for key in setting)
 
     def doubt_of_window(self, model: LoggedModel, document: Mapping[str, Any]) -> str | None:
         """Return why no edit is sure to give a model another window, or None if one is."""

@@ -72,6 +72,11 @@ class Settings:
         """The files as one document."""
         return merged(self.files)
 
+    @property
+    def unused(self) -> set[str]:
+        """The names of the settings that were given, and found to do nothing."""
+        return {setting.name for setting in self.ignored if setting.name not in self.values}
+
     def without(self, name: str) -> "Settings":
         """Return a copy that lacks one setting."""
         copy = replace(self, ignored=[])

@@ -18,6 +18,18 @@ def describe_prices(corpus: Corpus, notes: list[str]) -> str:
     return " ".join([said, *notes])
 
 
+def whose_prices(corpus: Corpus) -> str:
+    """Say in a title what the dollars stand for."""
+    return "API list prices" if corpus.given == GivenPrices() else "your prices"
+
+
+def first_price_note(notes: list[str]) -> str:
+    """Return the first note on an assumed or missing price, and say how many more there are."""
+    if len(notes) > 1:
+        return f"{notes[0]} --explain has {text.plural(len(notes) - 1, 'more such note')}."
+    return "".join(notes)
+
+
 def describe(corpus: Corpus, sessions: int) -> str:
     """Return a page's title: the number of sessions, and the dates that the logs span."""
     title = text.plural(sessions, "session")

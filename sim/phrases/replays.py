@@ -6,6 +6,8 @@ from sim.logged.replaying.reconciling import Reconciled
 MOST_ERROR = 9
 """An error beyond this share says only that the logs hold next to nothing to divide by."""
 HALF_A_CENT = 0.005
+LARGE_SHARE = 0.1
+"""A page that leaves out more of the logged cost says so on its first screen."""
 DIFFERENCES = {
     "orphans": "subagents whose session is not in these logs",
     "other_sessions": "sessions that are left out",
@@ -19,9 +21,7 @@ def describe_memory(after: float, before: float) -> str:
     """Say how a change moves the turns held word for word, or nothing if it does not show."""
     if f"{after:.1f}" == f"{before:.1f}":
         return ""
-    return (
-        f"On average the agent would see its last {after:.1f} turns word for word, instead of {before:.1f}."
-    )
+    return f"The agent would keep its last {after:.1f} turns word for word, instead of {before:.1f}."
 
 
 def describe_error(error: float) -> str:

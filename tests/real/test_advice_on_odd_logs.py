@@ -49,4 +49,4 @@ def test_no_saving_is_given_for_work_that_the_settings_in_force_would_stall(tmp_
     assert advice["options"][0]["stalls_more"]
     assert (advice["base_cut"], advice["models"]) == (None, {})
     assert not advice["advised"]["stalls_more"]
-    assert "(advised)" in str(advised)  # the table of changes stands without those rows
+    assert "→" in str(advised)  # the table of changes stands without those rows

@@ -111,7 +111,7 @@ def test_the_file_is_the_scenario(fitted, tmp_path):
 
 def test_too_little_data_names_the_defaults(logged, tmp_path):
     command = ("fit", logged({"runs": 1, "turns": 2})[1])
-    done = cli(*command, "--out", tmp_path / "a.yaml", "--plot", tmp_path / "a.png")
+    done = cli(*command, "--explain", "--out", tmp_path / "a.yaml", "--plot", tmp_path / "a.png")
     document = cli(*command, "--json").json()
     assert (done.status, {forecast["splits"] for forecast in document["forecast"]}) == (0, {0})
     for key in ("workload.reread", "policy.summary.tokens"):

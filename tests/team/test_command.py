@@ -11,7 +11,7 @@ import sim
 from sim.commands.team.budget import PersonDay, person_day, range_of
 from sim.commands.team.edge import first_passing
 from tests.commands import cli
-from tests.pages import headline, page, shows
+from tests.pages import fits_a_screen, headline, page, shows
 from tests.team.test_limits import scripted
 
 A_SESSION = (10_000 * 6.25 + 500 * 25) / 1e6
@@ -33,6 +33,28 @@ def test_the_command_gives_a_scripted_teams_bill(tmp_path):
 
     (tmp_path / "result.json").write_text(json.dumps(found))
     assert cli("team", tmp_path / "result.json", "--engine", "simpy", "--json").json() == found
+
+
+def test_the_page_leads_with_the_range_to_budget_by():
+    result = planned(4, runs=19, **{"team.between_days": 0.5, "team.sessions_per_day": 3.5})
+    bills = result.to_frame()["cost_usd"]
+    # The cheapest and the dearest of 19 periods enclose the next one 9 times in 10.
+    assert bills.min() < bills.max() and shows(headline(result), bills.min(), bills.max(), 0.9)
+    assert fits_a_screen(result)
+
+
+@pytest.mark.parametrize("target", [None, "1%"])
+@pytest.mark.parametrize("limits", [{"requests": 4}, {"input": 1000, "monthly_cap": 0.1}])
+def test_the_page_fits_a_screen_when_the_limits_do_not_do(limits, target):
+    assert fits_a_screen(planned(10, limits, target))
+
+
+def test_the_page_gives_the_limits_of_the_tier_that_it_names():
+    result = planned(10, {"requests": 4}, "1%")
+    tier = result.to_dict()["sizing"]["tier"]
+    limits = planned(10, {"preset": tier}).to_dict()["limits"]
+    (row,) = (line for line in str(result).splitlines() if line.startswith(f"{tier} "))
+    assert shows(row, *(limits[key] for key in ("requests", "input", "output", "monthly_cap")))
 
 
 def test_the_page_leads_with_the_cost_and_the_waiting():
@@ -140,7 +162,7 @@ def test_the_page_names_the_spread_that_matters_most(source):
     result = planned(4, **keys)
     shares = result.to_dict()["variance_shares"]
     assert max(shares, key=shares.get) == source
-    assert shows(page(result), shares[source])
+    assert shows(result.explain(), shares[source])
 
 
 @pytest.mark.parametrize("guess", [0, 7, 640, 1e15])

@@ -44,6 +44,7 @@ class Advice:
     """A month's, as it was logged."""
     other_models: Sequence[str] = ()
     """Those to price the same work on. None is ever advised, as a price says nothing of a model's work."""
+    models_were_asked_for: bool = False
     changed: Changed | None = None
     has_file: bool = False
     """Whether the user named a settings file. Otherwise the edits are to an empty one."""
@@ -135,6 +136,11 @@ class Advice:
             return []
         choices = dict.fromkeys([*steps(self.what_if), self.balanced.settings, self.cheapest.settings])
         return self.what_if.tried(list(choices))
+
+    @property
+    def on_grid(self) -> list[Option]:
+        """The options that set no more than one window and the main cache, of which every pair was tried."""
+        return [option for option in self.options if option.settings.changed <= {"window", "ttl"}]
 
     @property
     def _can_reprice(self) -> bool:

@@ -130,6 +130,7 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
         replay_error=error,
         spending=_spending(what_if),
         other_models=_other_models(corpus, harness, question.models) if unit == "usd" else (),
+        models_were_asked_for=question.models is not None,
         changed=changed,
         has_file=question.file is not None,
         prefers_balanced=question.prefers_balanced,
@@ -138,10 +139,11 @@ def _advise_on(corpus: Corpus, preset: str, question: Question) -> Advice:
 
 
 def _unit_of(corpus: Corpus, sessions: Sequence[Session], changed: float | None) -> str:
-    """Return usd if some session has a price, and otherwise tokens. Each side of a change needs such a session."""
+    """Return usd if the sessions have a price above zero, and otherwise tokens. Each side of a change needs one."""
     sides = [sessions] if changed is None else changes.split_at(changed, sessions)
     for side in sides:
-        if not any(corpus.billing_of(session).is_priced for session in side):
+        is_priced = any(corpus.billing_of(session).is_priced for session in side)
+        if not (is_priced and changes.Side.of(side).costs.any()):
             return "tokens"
     return "usd"
 

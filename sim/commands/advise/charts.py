@@ -7,9 +7,10 @@ from functools import partial
 from sim import text
 from sim.commands.advise.advice import Advice
 from sim.commands.advise.options import Option
-from sim.commands.advise.page import answer, name_of, on_grid, settings_text
 from sim.commands.advise.search import windows_to_try
+from sim.commands.advise.settings_page import settings_text
 from sim.commands.advise.spending import CAUSES
+from sim.commands.advise.wording import answer, name_of
 from sim.harnesses.choices import Choices
 from sim.page.chart import AnySeries, Bars, Chart, Intervals, Line, Markers, Scale, means
 from sim.page.drawing import Drawing
@@ -60,7 +61,7 @@ def report(advice: Advice, asked: Sequence[tuple[str, object]]) -> Report:
     cache_names = [name_of(cache) if any(cache) else "as it is" for cache in caches]
     readings: dict[tuple[int, ...], Reading] = {
         (windows.index(option.settings.window), caches.index(_cache_of(option))): _reading(advice, option)
-        for option in on_grid(advice)
+        for option in advice.on_grid
     }
     beyond_sliders = None
     if advice.advised and not best.changed <= {"window", "ttl"}:
@@ -99,12 +100,12 @@ def _cache_of(option: Option) -> Choices:
 
 def _caches(advice: Advice) -> list[Choices]:
     """Return the settings of the cache that were tried with every window."""
-    return list(dict.fromkeys(map(_cache_of, on_grid(advice))))
+    return list(dict.fromkeys(map(_cache_of, advice.on_grid)))
 
 
 def _with_windows(advice: Advice, cache: Choices) -> list[Option]:
     """Return the options that set a window along with these settings of the cache."""
-    return [option for option in on_grid(advice) if option.settings.window and _cache_of(option) == cache]
+    return [option for option in advice.on_grid if option.settings.window and _cache_of(option) == cache]
 
 
 def _curve(options: Sequence[Option], effect: str, cache: Choices, colour: str) -> Line:
@@ -155,7 +156,7 @@ def _effect(advice: Advice, effect: str) -> Chart:
     for stop, (cache, colour) in enumerate(zip(_caches(advice), SERIES, strict=False)):
         curve = _curve(_with_windows(advice, cache), effect, cache, colour)
         series.append(replace(curve, chosen_at={1: stop}))
-    stalling = [option for option in on_grid(advice) if option.settings.window and option.stalls_more]
+    stalling = [option for option in advice.on_grid if option.settings.window and option.stalls_more]
     if stalling:
         windows = [option.settings.window for option in stalling]
         heights = means([option.effects()[effect] for option in stalling])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sim.commands.advise import advising
 from sim.commands.advise import page as advise_page
 from sim.commands.advise.advice import Advice
+from sim.commands.advise.settings_page import edit_rows
 from sim.errors import InputError, warn
 from sim.files import PathLike
 from sim.harnesses.editing import apply_edits, check_editable
@@ -143,7 +144,7 @@ def _apply(advice: Advice) -> Path | None:
     try:
         return apply_edits(advice.what_if.writer.file, edits)
     except InputError as error:
-        rows = advise_page.edit_rows(advice, edits)
+        rows = edit_rows(advice, edits)
         by_hand = "".join(f"\n  {name}: {old} -> {new}" for name, old, new in rows)
         raise InputError(f"{error}. Nothing was changed. Make this change by hand:{by_hand}") from None
 

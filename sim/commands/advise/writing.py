@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from sim.capacity.formula import refused_above
 from sim.commands.advise.models import ModelInUse
 from sim.errors import InputError
 from sim.harnesses.choices import Choices, Edit
@@ -12,6 +13,7 @@ from sim.harnesses.settings_file import SettingsFile
 from sim.logs.lifetimes import FIVE_MINUTES
 from sim.results.checks.failure import Failure
 from sim.results.checks.settings import NO_CACHE, Reading, check_read_back, read_back, unwritable
+from sim.scenario.derived import compacts_automatically
 
 
 class Written(NamedTuple):
@@ -56,15 +58,21 @@ class SettingsWriter:
         if not self.file.document:
             return False
         by_default = read_back(reader, self.file._replace(document={}), model.name)
-        return reading.line != by_default.line or reader.names_window(key, self.file.document)
+        unused = reading.setup.settings.unused
+        return reading.line != by_default.line or reader.names_window(key, self.file.document, unused)
 
     @staticmethod
     def _window_in(model: ModelInUse, reading: Reading) -> int:
         """Return the window that the file gives a model.
 
-        With auto-compact off, its user is taken to compact by hand when the window is full.
+        A harness that does not compact before the server refuses, or a user compacts by hand, has the whole window.
         """
-        if reading.line is None or not reading.setup.scenario.policy.auto_compact:
+        scenario = reading.setup.scenario
+        if (
+            reading.line is None
+            or not compacts_automatically(scenario)
+            or reading.line >= refused_above(scenario)
+        ):
             return model.largest
         return max(1, model.window_at(reading.line))
 

@@ -42,5 +42,8 @@ def fit(
             progress=progress,
         )
     outputs.deliver(result)
+    command = "team" if result.scenario.team else "run"
     if out is None:
-        tell("add --out mine.yaml to keep the scenario, and then simulate it with `sim run mine.yaml`")
+        tell(f"add --out mine.yaml to keep the scenario, and then simulate it with `sim {command} mine.yaml`")
+    else:
+        tell(f"simulate it with `sim {command} {out}`")

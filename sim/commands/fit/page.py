@@ -7,7 +7,7 @@ from sim.commands.fit.forecast import FEWEST_SESSIONS
 from sim.commands.fit.team import FEWEST_DAYS, FEWEST_PEOPLE, LEAST_SPREAD, Pilot
 from sim.page.parts import Page, PageItem, Table
 from sim.page.scenario_text import scenario_text
-from sim.phrases.logs import times
+from sim.phrases.logs import first_price_note, times
 from sim.scenario import derived
 from sim.scenario.billing import notes
 
@@ -88,7 +88,7 @@ def _day_begins(pilot: Pilot) -> str:
     return f"{pilot.day_begins_utc:02}:00 UTC"
 
 
-def _team(pilot: Pilot) -> list[PageItem]:
+def _team(pilot: Pilot) -> Table:
     keys, interval = pilot.keys, pilot.sessions_per_day_interval
 
     def basis(name: str) -> str:
@@ -103,14 +103,16 @@ def _team(pilot: Pilot) -> list[PageItem]:
         ["Sessions a person and day", rate, text.count(keys["sessions_per_day"])],
         *([f"Spread {name.replace('_', ' ')}", basis(name), f"{keys[name]:.2f}"] for name in TOO_FEW),
     ]
+    return Table(("the team", "", "fitted"), rows, labels=2)
+
+
+def _about_the_team(pilot: Pilot) -> list[str]:
     return [
-        Table(("the team", "", "fitted"), rows, labels=2),
         f"The logs cover {text.plural(pilot.working_days, 'working day')} and "
         f"{text.plural(pilot.days_off, 'day')} off, each from {_day_begins(pilot)}. "
-        "A spread is the standard deviation as a share of the mean. `sim team` takes these figures as exact, so its "
-        "range does not allow for a group that is unlike the rest of your team.",
+        "A spread is the standard deviation as a share of the mean.",
         *(
-            f"To measure {TOO_FEW[name]}, so {keys[name]:g} is assumed. Set team.{name} if you know better."
+            f"To measure {TOO_FEW[name]}, so {pilot.keys[name]:g} is assumed. Set team.{name} if you know better."
             for name in pilot.assumed
         ),
     ]
@@ -126,8 +128,7 @@ def _about_the_test(fit: Fit, splits: int) -> str:
         return (
             f"To test it, a scenario was fitted to a random half of the sessions and set against the other half, "
             f"{times(splits)}. The errors are means over those tests, not the gap between the first two columns. "
-            "The last column is how far the two halves differ from each other: an error near that, above or below, "
-            f"is as good as these logs can show.{dash}"
+            f"The last column is how far the two halves differ from each other.{dash}"
         )
     fresh = sum(fit.fresh)
     if fresh < FEWEST_SESSIONS:
@@ -171,21 +172,30 @@ def _forecasts(fit: Fit, *, is_tested: bool) -> Table:
 
 
 def page(fit: Fit) -> Page:
-    """Build the page: observed beside simulated figures, and the errors on held-out sessions."""
+    """Build the page: the errors on held-out sessions, and the team if one was fitted."""
     splits = max(forecast.splits for forecast in fit.forecasts)
-    blocks: list[PageItem] = [
-        _distributions(fit),
-        _forecasts(fit, is_tested=splits > 0),
-        _about_the_test(fit, splits),
-    ]
-    if fit.fitted.defaults:
-        keys = text.listed(list(fit.fitted.defaults))
-        blocks.append(f"The logs hold too little to fit these keys, so they keep their defaults: {keys}.")
+    blocks: list[PageItem] = [_forecasts(fit, is_tested=splits > 0)]
+    explanation: list[PageItem] = [_distributions(fit)]
+    if splits:
+        blocks.append("An error near that from chance alone is as good as these logs can show.")
+        explanation.append(_about_the_test(fit, splits))
+    else:
+        blocks.append(_about_the_test(fit, splits))
+    if defaults := fit.fitted.defaults:
+        explanation.append(
+            f"The logs hold too little to fit these keys, so they keep their defaults: {text.listed(list(defaults))}."
+        )
     if fit.pilot:
-        blocks += _team(fit.pilot)
+        blocks += [
+            _team(fit.pilot),
+            "A budget from this holds only if the rest of your team works as this group does.",
+        ]
+        explanation += _about_the_team(fit.pilot)
     elif fit.possible_people:
         blocks.append(
             f"These logs are in {fit.possible_people:,} folders. If each is a person's, add --team to fit a team too."
         )
-    blocks += notes(derived.billings(fit.scenario))
-    return Page(_about(fit), answer(fit), blocks)
+    if price_notes := notes(derived.billings(fit.scenario)):
+        blocks.append(first_price_note(price_notes))
+        explanation += price_notes[1:]
+    return Page(_about(fit), answer(fit), blocks, explanation)

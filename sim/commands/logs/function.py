@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sim.commands.logs import page as pages
 from sim.commands.logs.gaps import gaps_of
-from sim.commands.logs.group_table import group_blocks
+from sim.commands.logs.group_table import tabulated
 from sim.commands.logs.groups import GROUPINGS, groups
 from sim.commands.logs.totals import Totals
 from sim.files import PathLike, make_folder, write_text
@@ -19,7 +19,6 @@ from sim.logs.traits import Traits
 from sim.page.export import Columns, columns_of
 from sim.page.parts import Page
 from sim.page.result import Plottable
-from sim.phrases.allowance import describe_allowance
 from sim.scenario import units
 
 if TYPE_CHECKING:
@@ -77,13 +76,8 @@ class LogsResult(Plottable, AlreadyRead):
         return columns
 
     def _page(self) -> Page:
-        page = pages.page(self._analysis)
-        blocks = list(page.blocks)
-        if self._by:
-            blocks += group_blocks(self._by, self._groups)
-        for traits, allowance in _learnt_allowances(self._analysis.corpus).items():
-            blocks.append(describe_allowance(allowance, traits.title))
-        return page._replace(blocks=blocks)
+        grouped = tabulated(self._by, self._groups) if self._by else None
+        return pages.page(self._analysis, grouped, _learnt_allowances(self._analysis.corpus))
 
     def _drawing(self) -> "Drawing":
         from sim.commands.logs.charts import drawing

@@ -1,21 +1,25 @@
 """The page of `sim logs`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sim import text
 from sim.commands.logs.gaps import gaps_of
+from sim.commands.logs.group_table import Grouped
 from sim.commands.logs.totals import Totals
 from sim.harnesses.known import harnesses
+from sim.logged.allowance import Allowance
 from sim.logged.totals import TOKENS
 from sim.logs.records import ADVISOR, OTHER, PING, SUMMARY
+from sim.logs.traits import Traits
 from sim.page.parts import Page, PageItem, Table
-from sim.phrases.logs import describe, describe_prices, times
+from sim.phrases.allowance import describe_allowance
+from sim.phrases.logs import describe, describe_prices, first_price_note, times, whose_prices
 
 SIZES = ("Tokens in the base", "Tokens that a turn adds", "Left by compaction, above the base")
 SIDE_CALLS = {SUMMARY: "summary call", ADVISOR: "advisor call", PING: "cache ping", OTHER: "other call"}
 
 
-def page(counted: Totals) -> Page:
+def page(counted: Totals, grouped: Grouped | None, allowances: Mapping[Traits, Allowance]) -> Page:
     """Build the page: the tokens, costs and compactions of the logged sessions."""
     sides = {"main thread": counted.totals, "subagents": counted.subagents, "side calls": counted.side_calls}
     sides = {name: side for name, side in sides.items() if side["requests"]}
@@ -34,20 +38,32 @@ def page(counted: Totals) -> Page:
         for label, spread in zip(SIZES, counted.sizes.values(), strict=True)
         if spread
     ]
-    blocks: list[PageItem] = [Table(("", *sides), bills)]
-    if sizes:
-        blocks.append(Table(("", "mean", "median", "90th percentile"), sizes))
-    blocks += [
+    price_notes = counted.corpus.caveats()["price_notes"]
+    evidence: list[PageItem] = [
+        Table(("", *sides), bills),
         " ".join(_events(counted)),
-        " ".join(
-            [*_notes(counted), describe_prices(counted.corpus, counted.corpus.caveats()["price_notes"])]
-        ),
+        " ".join(_gaps(counted)),
     ]
+    explanation: list[PageItem] = [
+        " ".join([*_notes(counted), describe_prices(counted.corpus, price_notes)]).strip()
+    ]
+    if sizes:
+        explanation.insert(0, Table(("", "mean", "median", "90th percentile"), sizes))
+    if grouped:
+        evidence, explanation = list(grouped.blocks), [*grouped.explanation, *evidence, *explanation]
+    blocks = [*evidence, first_price_note(price_notes)]
+    for traits, allowance in allowances.items():
+        blocks.append(
+            f"Your {traits.title} plan allows about {text.dollars(allowance.usd)} of use in five hours."
+        )
+        explanation.append(describe_allowance(allowance, traits.title))
     if any(session.harness in harnesses() for session in counted.corpus.sessions):
         blocks.append("To see which settings would cost less, run `sim advise` on the same logs.")
     others = " and ".join(name for name in sides if name != "main thread")
     title = describe(counted.corpus, counted.totals["sessions"])
-    return Page(title, _answer(counted, others), [block for block in blocks if block])
+    if counted.cost_usd is not None:
+        title += f" · {whose_prices(counted.corpus)}"
+    return Page(title, _answer(counted, others), list(filter(None, blocks)), list(filter(None, explanation)))
 
 
 def _compactions(counted: Totals) -> int:
@@ -87,13 +103,13 @@ def _events(counted: Totals) -> Iterator[str]:
     if main["manual_compactions"]:
         yield f"You compacted by hand {times(main['manual_compactions'])}."
     if main["cold_returns"]:
-        yield f"A pause outlasted the cache {times(main['cold_returns'])}, which made the next request cold."
+        yield f"A pause outlasted the cache {times(main['cold_returns'])}, so the context was paid for again."
     if main["cache_misses"]:
         yield f"A request missed the cache {times(main['cache_misses'])} although it had not expired."
 
 
 def _notes(counted: Totals) -> Iterator[str]:
-    """Yield what the totals count, and what they leave out."""
+    """Yield what the totals count."""
     if counted.side_calls["requests"]:
         purposes = counted.corpus.rows("side_calls")["purpose"]
         calls = [(int((purposes == purpose).sum()), name) for purpose, name in SIDE_CALLS.items()]
@@ -103,7 +119,6 @@ def _notes(counted: Totals) -> Iterator[str]:
     if counted.premium_requests:
         requests = text.plural(counted.premium_requests, "request")
         yield f"The cost allows for the fast mode, tier or region of {requests}."
-    yield from _gaps(counted)
 
 
 def _gaps(counted: Totals) -> Iterator[str]:

@@ -1,16 +1,16 @@
 """The page of `sim replay`."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from sim import text
 from sim.commands.replay.outcomes import Replay, Variant
 from sim.logged.replaying.batch import REPLAY_METRICS
-from sim.logged.replaying.reconciling import reconcile
+from sim.logged.replaying.reconciling import Reconciled, reconcile
 from sim.logged.replaying.sums import summed
 from sim.page.parts import Page, PageItem, Table
-from sim.phrases.logs import describe, describe_prices
-from sim.phrases.replays import MOST_ERROR, describe_difference, describe_error, describe_memory
+from sim.phrases.logs import describe, describe_prices, first_price_note, whose_prices
+from sim.phrases.replays import LARGE_SHARE, MOST_ERROR, describe_difference, describe_error, describe_memory
 from sim.phrases.runs import change
 from sim.results.checks.bills import check_replay
 from sim.results.checks.failure import withheld
@@ -60,7 +60,16 @@ def _row_of(name: str) -> Row:
 
 
 ROWS = {name: _row_of(name) for name in (*FIRST_ROWS, *REPLAY_METRICS) if name not in LEFT_OUT}
-MOST_CELLS_SHOWN = 60
+MAIN_ROWS = ("compactions", "total_tokens", "input_cost_usd", "cost_usd")
+ROWS_OF_A_CHANGE = (
+    "compactions",
+    "total_tokens",
+    "cost_usd",
+    "compaction_wait_s",
+    "verbatim_turns",
+    "lost_tokens",
+)
+MOST_CELLS_SHOWN, MOST_CELLS_EXPLAINED = 6, 60
 DEFAULTS = {
     "residual": "how much a compaction leaves",
     "re-reading": "how much is read again after one",
@@ -74,10 +83,34 @@ def page(replay: Replay) -> Page:
     title = describe(replay.replayer.corpus, len(replay.replayer.sessions))
     if replay.policy_function:
         title += f" · policy function {replay.policy_function.name}"
-    blocks: list[PageItem] = [_totals(replay), *_notes(replay)]
-    if replay.cells:
-        blocks.insert(0, _cells(replay))
-    return Page(title, answer(replay), [block for block in blocks if block])
+    if replay.spent == "cost_usd":
+        title += f" · {whose_prices(replay.replayer.corpus)}"
+    blocks: list[PageItem] = [" ".join(_warnings(replay)), *_evidence(replay), " ".join(_accuracy(replay))]
+    if not (replay.variants or replay.failures):
+        blocks.append("To try a change, add --window 150K. To try several, add --vary window=120K,200K.")
+    return Page(title, answer(replay), list(filter(None, blocks)), list(filter(None, _explanation(replay))))
+
+
+def _evidence(replay: Replay) -> Iterator[PageItem]:
+    """Yield the cheapest of the varied settings, or else the measures that matter most."""
+    if len(replay.cells) > MOST_CELLS_SHOWN:
+        yield _cells(replay, _cheapest(replay, MOST_CELLS_SHOWN))
+        yield f"These are the best {MOST_CELLS_SHOWN} of {len(replay.cells):,} settings; --explain has more."
+    elif replay.cells:
+        yield _cells(replay, replay.cells)
+    elif changed := replay.changed:
+        moved = (name for name in ROWS_OF_A_CHANGE if name == replay.spent or changed.differences[name].mean)
+        yield _totals(replay, set(moved))
+    else:
+        yield _totals(replay, MAIN_ROWS)
+
+
+def _cheapest(replay: Replay, count: int) -> list[Variant]:
+    """Return so many cells, those that pass their checks first, and then those that spend least."""
+    ranked = sorted(
+        replay.cells, key=lambda cell: (bool(cell.failures), cell.differences[replay.spent].mean or 0)
+    )
+    return ranked[:count]
 
 
 def answer(replay: Replay) -> str:
@@ -136,8 +169,8 @@ def _effect(replay: Replay, variant: Variant) -> str:
     return f"{said} {describe_memory(after['verbatim_turns'], own['verbatim_turns'])}".strip()
 
 
-def _totals(replay: Replay) -> Table:
-    """Tabulate each measure: logged, replayed, and with the change or else its error."""
+def _totals(replay: Replay, names: Container[str]) -> Table:
+    """Tabulate some measures: logged, replayed, and with the change or else its error."""
     recorded, own = summed(replay.recorded), summed(replay.own)
     # With a change, the table's replay keeps the logged cache misses, and so is not the one whose error is known.
     last = []
@@ -147,7 +180,7 @@ def _totals(replay: Replay) -> Table:
         last = ["error"]
     rows = []
     for name, (label, unit) in ROWS.items():
-        if own[name] is None or (name == "total_tokens" and name != replay.spent):
+        if name not in names or own[name] is None or (name == "total_tokens" and name != replay.spent):
             continue
         if name.startswith("subagent_") and not recorded["subagent_requests"]:
             continue
@@ -178,8 +211,8 @@ def _change(variant: Variant, name: str) -> str:
     return change(variant.differences[name], ROWS[name].unit)
 
 
-def _cells(replay: Replay) -> Table:
-    """Tabulate what each combination of varied keys would have spent."""
+def _cells(replay: Replay, cells: Sequence[Variant]) -> Table:
+    """Tabulate what some combinations of varied keys would have spent."""
     names = (replay.spent, "compactions", "verbatim_turns")
 
     def row(label: str, totals: dict[str, float], difference: str) -> list[str]:
@@ -187,26 +220,30 @@ def _cells(replay: Replay) -> Table:
         return [label, spent, difference, *others]
 
     rows = [row("no change", summed(replay.own), "")]
-    for cell in replay.cells[:MOST_CELLS_SHOWN]:
+    for cell in cells:
         difference = LABELS[cell.failures[0].check] if cell.failures else _change(cell, replay.spent)
         rows.append(row(assignments(cell.values), summed(cell.outcome), difference))
     spent = "cost in all" if replay.spent == "cost_usd" else "tokens in all"
     return Table(("", spent, "difference", "compactions", "turns held\nword for word"), rows)
 
 
-def _notes(replay: Replay) -> Iterator[PageItem]:
-    yield " ".join(_warnings(replay))
-    yield " ".join(_accuracy(replay))
+def _explanation(replay: Replay) -> Iterator[PageItem]:
+    if len(replay.cells) > MOST_CELLS_SHOWN:
+        yield _cells(replay, _cheapest(replay, MOST_CELLS_EXPLAINED))
+    if len(replay.cells) > MOST_CELLS_EXPLAINED:
+        yield f"These are the best {MOST_CELLS_EXPLAINED} settings; --out and --json give them all."
+    yield _totals(replay, ROWS)
+    yield " ".join(_method(replay))
     if replay.spent == "cost_usd":
-        yield describe_difference(reconcile(replay.replayer, replay.own, summed(replay.own)["cost_usd"]))
+        yield describe_difference(_reconciled(replay))
     yield describe_prices(replay.replayer.corpus, replay.caveats["price_notes"])
-    if not (replay.variants or replay.failures):
-        yield "To try a change, add --window 150K or --set cache.ttl=1h. To try several, add --vary window=120K,200K."
+
+
+def _reconciled(replay: Replay) -> Reconciled:
+    return reconcile(replay.replayer, replay.own, summed(replay.own)["cost_usd"])
 
 
 def _warnings(replay: Replay) -> Iterator[str]:
-    if any("window" in cell.values for cell in replay.cells):
-        yield "A window is given to every session, so it can be larger than one had and smaller than another had."
     if replay.held_models:
         yield (
             "These models cannot have every window that was asked for, and are given their largest instead: "
@@ -214,23 +251,24 @@ def _warnings(replay: Replay) -> Iterator[str]:
         )
     if stalled := int((replay.own["stalls"] > 0).sum()):
         yield f"Even with no change, {text.plural(stalled, 'session')} stalled, so the totals are for less work."
-    if any(variant.outcome["rework_requests"].any() for variant in replay.variants):
-        yield (
-            "The cost includes the requests that the agent needs to find its place after each added compaction: "
-            f"{USUAL_REWORK}, unless you --set workload.rework."
-        )
-    if len(replay.cells) > MOST_CELLS_SHOWN:
-        yield f"These are the first {MOST_CELLS_SHOWN} settings; --out and --json give them all."
+    if replay.spent == "cost_usd":
+        parts = _reconciled(replay)
+        if -(parts.orphans + parts.other_sessions) > LARGE_SHARE * parts.logged:
+            yield describe_difference(parts)
+    if notes := replay.caveats["price_notes"]:
+        yield first_price_note(notes)
 
 
 def _accuracy(replay: Replay) -> Iterator[str]:
     """Yield the sentences on how far the replay can be trusted."""
     errors, sessions = replay.errors, len(replay.replayer.sessions)
-    if replay.variants and replay.bill_error is not None:
+    if any(variant.outcome["rework_requests"].any() for variant in replay.variants):
         yield (
-            "Cache misses are kept where they were logged. "
-            f"With no change, the replay's bill is {describe_error(replay.bill_error)} the logged one."
+            f"This assumes {USUAL_REWORK} extra requests to recover from each added compaction, unless you "
+            "--set workload.rework; `sim advise` allows for more."
         )
+    if replay.variants and replay.bill_error is not None:
+        yield f"Checked: with no change, the replay's bill is {describe_error(replay.bill_error)} the logged one."
     elif errors["median_session"] is not None and sessions > 1:
         median, most = (
             text.percent(errors[name]) if errors[name] <= MOST_ERROR else "far more"
@@ -238,7 +276,19 @@ def _accuracy(replay: Replay) -> Iterator[str]:
         )
         tail = f", and by {most} at the 90th percentile" if sessions >= 10 else ""
         yield f"The replay's cost of input is off by {median} for the median session{tail}."
-    if not (replay.variants or replay.failures) and check_replay(errors["bill"]):
+    if sessions >= FEWEST_SESSIONS:
+        yield "Brackets hold 95% intervals for as many future sessions like these."
+    elif replay.variants:
+        yield "Future sessions may differ."
+
+
+def _method(replay: Replay) -> Iterator[str]:
+    """Yield what the replay assumes."""
+    if any("window" in cell.values for cell in replay.cells):
+        yield "A window is given to every session, so it can be larger than one had and smaller than another had."
+    if replay.variants:
+        yield "Cache misses are kept where they were logged."
+    elif not replay.failures and check_replay(replay.errors["bill"]):
         yield (
             "This replay is not told which requests missed the cache. A change is tried on one that is, "
             f"whose bill is {describe_error(replay.bill_error or 0)} the logged one."
@@ -249,7 +299,5 @@ def _accuracy(replay: Replay) -> Iterator[str]:
     assumed = [said for name, said in DEFAULTS.items() if name in defaults]
     if compacts and assumed:
         yield f"The logs have too few compactions to show {text.listed(assumed)}, so defaults are used."
-    if sessions >= FEWEST_SESSIONS:
-        yield "A range in brackets is a 95% interval for the same number of future sessions like these."
-    elif replay.variants:
+    if replay.variants and len(replay.replayer.sessions) < FEWEST_SESSIONS:
         yield f"It takes {FEWEST_SESSIONS} sessions to say how far a difference would hold for future ones."

@@ -1,5 +1,7 @@
 """The page of `sim team`."""
 
+from collections.abc import Sequence
+
 from sim import text
 from sim.capacity.changes import clause, sentence
 from sim.commands.team.budget import FEWEST_RUNS
@@ -9,6 +11,8 @@ from sim.phrases.runs import describe_causes, describe_prices, headline
 from sim.results.checks.work import stalled
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import DAYS_A_MONTH
+from sim.scenario import derived
+from sim.scenario.billing import notes
 from sim.scenario.team import Limits
 
 COUNTED = {"requests": "requests", "input": "input tokens", "output": "output tokens"}
@@ -17,6 +21,7 @@ LEFT_OUT = (
     *("stalls", "subagents", "subagent_stalls", "added_tokens", "discarded_tokens", "discarded_share"),
 )
 """The metrics that the table does without, beside the rates of problems, which the headline gives."""
+MAIN_ROWS = ("cost_usd", "sessions", *(name for name in TEAM_METRICS if name.startswith("peak_")))
 HOW_FAR = "--target 1% finds how far"
 SOURCES = {
     "people": "how much people differ (team.between_people)",
@@ -25,23 +30,35 @@ SOURCES = {
 }
 
 
-def page(plan: Plan) -> Page:
-    """Build the page: the bill and whether the limits hold, then the figures and how far to trust them."""
-    blocks: list[PageItem] = []
-    if stalled(plan.metrics):
-        blocks += describe_causes(plan.causes)
-    blocks += [_explain(plan, problem) for problem in plan.problems]
-    blocks += _budget(plan)
+def page(plan: Plan, sizes: Sequence[PageItem] = ()) -> Page:
+    """Build the page: the budget, whether the limits hold, and what both rest on.
+
+    `sizes` are the limits that a target needs, which take the place of the main figures.
+    """
+    causes = describe_causes(plan.causes) if stalled(plan.metrics) else []
+    # A stall that fails no check bears on no budget.
+    gravest = causes[:1] if plan.failures else []
+    explanation: list[PageItem] = list(causes) if len(causes) > len(gravest) else []
+    if len(causes) > 1:
+        gravest = [f"For example, {cause}" for cause in gravest]
+    problems = [_explain(plan, problem) for problem in plan.problems]
+    # The limits that a target needs are the cure for any problem.
+    first_problem = [] if sizes else problems[:1]
+    blocks: list[PageItem] = [*gravest, *first_problem]
+    explanation += [*problems[len(first_problem) :], _table(plan), *_budget(plan)]
+    if sizes:
+        blocks += sizes
+    elif not plan.withheld:
+        blocks.append(_main_figures(plan))
+        if "waits" in plan.keys and "queue_grows" not in plan.problems:
+            blocks.append(f"For fewer calls to wait, {clause(plan.keys['waits'])}; {HOW_FAR}.")
     if not plan.withheld:
-        blocks.append(_usage(plan))
-    blocks.append(_table(plan))
+        blocks.append(" ".join([_usage(plan), *_taken_alike(plan)]))
+    blocks += notes(derived.billings(plan.scenario))[:1]
     if plan.limits:
-        blocks.append(describe_limits(plan.limits))
-    if "waits" in plan.keys and "queue_grows" not in plan.problems:
-        blocks.append(f"For fewer calls to wait, {clause(plan.keys['waits'])}; {HOW_FAR}.")
-    blocks += _spread(plan)
-    blocks.append(describe_prices(plan.scenario))
-    return Page(title(plan), answer(plan), blocks)
+        explanation.append(describe_limits(plan.limits))
+    explanation += [*_spread(plan), describe_prices(plan.scenario)]
+    return Page(title(plan), answer(plan), blocks, explanation)
 
 
 def people(count: int) -> str:
@@ -64,7 +81,7 @@ def title(plan: Plan) -> str:
 
 
 def answer(plan: Plan) -> str:
-    """Return the headline: what the period will cost, and whether the limits hold."""
+    """Return the headline: the range to budget by, and whether the limits hold."""
     period = f"{text.plural(plan.team.days, 'working day')} of {people(plan.team.people)}"
     if plan.withheld:
         said = headline(
@@ -78,11 +95,27 @@ def answer(plan: Plan) -> str:
         costs = plan.totals("cost_usd")
         cost = f"{period} will cost anything from {text.dollars(min(costs))} to {text.dollars(max(costs))}."
     elif plan.is_priced:
-        about = "more than" if plan.failures else "about"
-        cost = f"{period} will cost {about} {text.dollars(plan.totals('cost_usd').mean())}."
+        cost = _range_to_budget(plan, period)
     else:
         cost = f"The cost of {period} is not known, as the model has no price."
     return " ".join([headline(cost, plan.failures), _verdict(plan), *_unreached_cap(plan)])
+
+
+def _range_to_budget(plan: Plan, period: str) -> str:
+    """Say what one real period may cost or, from too few runs, what the mean one does."""
+    likely, mean = plan.one_period("cost_usd"), text.dollars(plan.totals("cost_usd").mean())
+    if likely is None:
+        about = "more than" if plan.failures else "about"
+        return f"{period} will cost {about} {mean}; a range to budget by takes --runs {FEWEST_RUNS} or more."
+    least = "at least " if plan.failures else ""
+    if likely.low == likely.high:
+        return f"Budget {least}{mean} for {period}."
+    span = text.span(likely.low, likely.high, "usd")
+    if plan.failures:
+        return f"Budget {least}{span} for {period}."
+    return (
+        f"Budget {span} for {period}: the bill has a {likely.coverage:.0%} chance of falling in that range."
+    )
 
 
 def _verdict(plan: Plan) -> str:
@@ -149,35 +182,32 @@ def _explain(plan: Plan, problem: str) -> str:
 
 
 def _budget(plan: Plan) -> list[str]:
-    """Say what range one real period may cost, and what a person costs."""
+    """Say which range not to budget by, and what a person costs."""
     if not plan.is_priced or plan.is_cut_short or plan.withheld:
         return []
-    cost, day = plan.metrics["cost_usd"], plan.active_day.mean
-    likely = plan.one_period("cost_usd")
-    if likely is None:
-        said = (
-            f"There are too few runs to give the range that one real period may fall in; "
-            f"that takes --runs {FEWEST_RUNS} or more."
-        )
-    elif likely.low < likely.high:
-        said = (
-            f"Budget for {text.span(likely.low, likely.high, 'usd')}: "
-            f"one real period falls in that range with a chance of {likely.coverage:.0%}."
-        )
-    else:
-        said = "Every period costs the same."
+    cost, day, said = plan.metrics["cost_usd"], plan.active_day.mean, []
     if cost.low != cost.high:
-        said += (
-            " The table's 95% interval is only the simulation's doubt about the mean, so do not budget by it."
+        said.append(
+            "The table's 95% interval is only the simulation's doubt about the mean, so do not budget by it."
         )
-    if day is None:
-        return [said]
-    dear = text.amount(plan.dear_active_day, "usd")
-    return [
-        said,
-        f"A person costs {text.dollars(day)} on an active day (one with a session), "
-        f"and at most {dear} on 90% of such days.",
-    ]
+    if day is not None:
+        said.append(
+            f"A person costs {text.dollars(day)} on an active day (one with a session), "
+            f"and at most {text.amount(plan.dear_active_day, 'usd')} on 90% of such days."
+        )
+    return said
+
+
+def _main_figures(plan: Plan) -> Table:
+    """Tabulate the bill and the demand, with their ranges if there are runs enough."""
+    headings = ("", "mean", "one real period") if plan.one_period("sessions") else ("", "mean")
+    rows = []
+    for name in MAIN_ROWS:
+        metric, mean, likely = TEAM_METRICS[name], plan.metrics[name].mean, plan.one_period(name)
+        span = text.span(likely.low, likely.high, metric.unit) if likely else ""
+        if mean is not None:
+            rows.append([metric.label, text.amount(mean, metric.unit), span][: len(headings)])
+    return Table(headings, rows)
 
 
 def _table(plan: Plan) -> Table:
@@ -231,9 +261,8 @@ def _unreached_cap(plan: Plan) -> list[str]:
 def _usage(plan: Plan) -> str:
     """Name the assumption that the whole bill rests on."""
     return (
-        f"The bill is proportional to the assumed {text.plural(plan.team.sessions_per_day, 'session')} "
-        "a person and day (team.sessions_per_day), and no range here allows for that being wrong. "
-        "`sim fit` measures it from the logs of a pilot group."
+        f"The bill is proportional to an assumed {text.plural(plan.team.sessions_per_day, 'session')} "
+        "a person and day (team.sessions_per_day). Measure yours with `sim fit --team` on a pilot group's logs."
     )
 
 
@@ -241,7 +270,7 @@ def _spread(plan: Plan) -> list[str]:
     """Say what makes one period differ most from another."""
     if plan.withheld:
         return []
-    team, said = plan.team, []
+    said = []
     if shares := plan.variance_shares:
         first, *rest = sorted(shares, key=shares.__getitem__, reverse=True)
         others = " and ".join(f"{source} give {shares[source]:.0%}" for source in rest)
@@ -249,6 +278,12 @@ def _spread(plan: Plan) -> list[str]:
             f"The main reason that one period's bill differs from another's is {SOURCES[first]}. "
             f"That gives {shares[first]:.0%} of the variance, while {others}."
         )
+    return said
+
+
+def _taken_alike(plan: Plan) -> list[str]:
+    """Warn if the scenario takes people or days to be alike."""
+    team, said = plan.team, []
     if alike := [source for source in ("people", "days") if not getattr(team, f"between_{source}")]:
         keys = " and ".join(f"team.between_{source}" for source in alike)
         said.append(

@@ -6,26 +6,50 @@ from sim.commands.team.page import COUNTED, page, people
 from sim.commands.team.plan import KINDS, Plan
 from sim.commands.team.sizing import Largest, Rehearsal, Sizing
 from sim.page.parts import Page, Table
+from sim.scenario.limit_presets import PRESETS
 from sim.scenario.team import Limits
 
 
 def page_with_sizing(plan: Plan, sizing: Sizing) -> Page:
-    """Build a team's page with the answers for a target, between the budget and the table."""
-    added = [_smallest(sizing)]
+    """Build a team's page with the answers for a target in the place of the main figures."""
+    warning = "The lowest limits leave nothing to spare and move with --seed, so ask for more."
+    usual = page(plan, [_limits(plan, sizing), warning])
+    method = [_smallest(sizing)]
     if sizing.tiers:
-        added.append(" ".join(_tier(name, rehearsal) for name, rehearsal in sizing.tiers.items()))
+        method.append(" ".join(_tier(name, rehearsal) for name, rehearsal in sizing.tiers.items()))
     if sizing.largest:
-        added.append(" ".join(map(_largest_and_keys, sizing.largest)))
-    added.append(_caveats(sizing))
-    usual = page(plan)
-    blocks = usual.blocks
-    table = next(index for index, block in enumerate(blocks) if isinstance(block, Table))
-    answer = f"{usual.answer} {_answer(sizing)}".strip()
-    return usual._replace(answer=answer, blocks=[*blocks[:table], *added, *blocks[table:]])
+        method.append(" ".join(map(_largest_and_keys, sizing.largest)))
+    return usual._replace(
+        answer=f"{usual.answer} {_answer(sizing)}",
+        explanation=[*method, _caveats(sizing), *usual.explanation],
+    )
+
+
+def _limits(plan: Plan, sizing: Sizing) -> Table:
+    """Tabulate the lowest limits that meet the target, beside the scenario's own and the smallest tier's."""
+    held = {team.tier: _people_held(team) for team in sizing.largest}
+
+    def row(label: str, limits: Limits, cap: float | None, team: str) -> list[str]:
+        rates = (text.amount(getattr(limits, kind) or None, "tokens") for kind in KINDS)
+        return [label, *rates, text.amount(cap, "usd"), team]
+
+    rows = [row("lowest that will do", sizing.smallest, sizing.month_usd, text.count(plan.team.people))]
+    tier = Limits(sizing.tier, **PRESETS[sizing.tier].keys_for(plan.scenario.model)) if sizing.tier else None
+    if tier and tier != plan.limits:
+        rows.append(row(f"{tier.preset}", tier, tier.monthly_cap, held.get(tier.preset, "")))
+    if own := plan.limits:
+        label = f"yours ({own.preset})" if own == tier else "yours"
+        rows.append(row(label, own, own.monthly_cap, held.get(None, "")))
+    rates = (f"{COUNTED[kind]}\na minute" for kind in KINDS)
+    return Table(("Limits", *rates, "spend cap\na month", "people\nheld"), rows)
+
+
+def _people_held(team: Largest) -> str:
+    return f"{team.people:,} or more" if team.bound_by == "search" else f"{team.people:,}"
 
 
 def _answer(sizing: Sizing) -> str:
-    """Name the smallest tier that holds, if tiers were tried."""
+    """Name the smallest tier that holds or, if none does, the limits to ask for."""
     goal = f"with at most {text.percent(sizing.target)} of calls waiting"
     if sizing.tier:
         said = f"The smallest tier that holds, {goal}, is {sizing.tier}."
@@ -33,7 +57,10 @@ def _answer(sizing: Sizing) -> str:
         if reasons == {("spend_cap",)}:
             said += " Smaller ones fail only for their spend caps."
         return said
-    return f"None of Anthropic's tiers holds {goal}." if sizing.tiers else ""
+    needed = f"ask for over {_rates(sizing.smallest)} a minute."
+    if sizing.tiers:
+        return f"None of Anthropic's tiers holds {goal}: {needed}"
+    return f"To work {goal}, {needed}"
 
 
 def _waiting(rehearsal: Rehearsal) -> str:
