@@ -24,7 +24,7 @@ def sketched(result):
     [
         ["heavy_coding_200k"],
         ["delegating", "--set", "model=claude-opus-4-9"],
-        ["flaky_summaries", *LIMITS],
+        ["heavy_coding_200k", "--set", "model=claude-opus-4-9", *LIMITS],
         ["mcp_heavy", "--set", "base=170K", *LIMITS],
     ],
     ids=["plain", "assumed price", "limits", "stalls"],

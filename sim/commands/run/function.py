@@ -109,7 +109,8 @@ class RunResult(Plottable, Reportable):
         return long_form.of_values(rows, ("run", "outcome"))
 
     def _page(self) -> Page:
-        return with_verdicts(pages.page(self._run), self._verdicts, self._failures, self._run)
+        page = pages.page(self._run, has_limits=bool(self._verdicts))
+        return with_verdicts(page, self._verdicts, self._failures, self._run)
 
     def _drawing(self) -> "Drawing":
         from sim.commands.run.charts import drawing

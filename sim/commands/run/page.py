@@ -84,31 +84,29 @@ NOTABLE_ABOVE = {
 COLUMNS = ("", "mean", "95% interval", "by formula")
 
 
-def page(run: Simulation) -> Page:
-    """Build the page: a sketch of the context or why sessions stall, and the few figures that matter most."""
-    leading = _leading_metrics(run)
+def page(run: Simulation, *, has_limits: bool) -> Page:
+    """Build the page: a sketch of the context or why sessions stall, and the few figures that matter most.
+
+    Where stalls or the user's limits decide the next step, other advice moves to the explanation.
+    """
+    failures, leading = run.failures(), _leading_metrics(run)
     causes, minor_causes = _causes(run)
     blocks: list[PageItem] = [*causes]
-    if not run.failures() and (sketch := sawtooth(run)):
+    if not failures and (sketch := sawtooth(run)):
         blocks.append(sketch)
     blocks.append(Table(COLUMNS, [_row(run, name) for name in leading]))
-    if not run.failures():
-        blocks += _cautions(run, leading)
-        blocks.append(
-            "\n".join([describe_prices(run.scenario), *describe_preset(run.scenario), _next_step(run)])
-        )
     explanation: list[PageItem] = [
         *minor_causes,
         describe_lines(run.scenario),
         Table(COLUMNS, list(_other_rows(run, leading))),
         *_minor_notes(run, leading),
     ]
-    if run.failures():
-        explanation += [
-            *_cautions(run, leading),
-            describe_prices(run.scenario),
-            *describe_preset(run.scenario),
-        ]
+    prices, preset = describe_prices(run.scenario), describe_preset(run.scenario)
+    if failures or has_limits:
+        explanation += [*_cautions(run, leading), *preset]
+        (explanation if withheld(failures) else blocks).append(prices)
+    else:
+        blocks += [*_cautions(run, leading), "\n".join([prices, *preset, _next_step(run)])]
     return Page(describe(run.scenario), answer(run), blocks, explanation)
 
 
