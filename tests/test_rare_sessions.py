@@ -86,8 +86,8 @@ def test_equal_runs_are_marked_only_if_others_could_differ(changes, is_marked):
     ],
 )
 def test_a_page_names_the_metric_and_the_flag(command, metric):
-    lines = cli(*command, "--runs", 10).out.splitlines()
-    assert any(metric in line and "--runs" in line for line in lines)
+    paragraphs = cli(*command, "--runs", 10).out.split("\n\n")
+    assert any(metric in paragraph and "--runs" in paragraph for paragraph in paragraphs)
 
 
 def test_the_json_names_the_metric():
