@@ -1,4 +1,7 @@
-"""The shortest distribution that describes a sample, with the sample's own mean."""
+"""The shortest distribution that describes a sample, with the sample's own mean.
+
+With no family close enough, it is the means of ten slices of the sample.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

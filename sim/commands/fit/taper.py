@@ -1,4 +1,7 @@
-"""How the size of a session's turns goes with their number."""
+"""How the size of a session's turns goes with their number.
+
+The form was chosen on the public logs, where a turn's place in its session explains little more.
+"""
 
 from collections.abc import Sequence
 
