@@ -5,6 +5,7 @@ from importlib import import_module
 
 SUITES = (
     "calculator",
+    "first_answer",
     "simpy_engine",
     "fast_engine",
     "team",

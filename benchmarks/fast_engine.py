@@ -33,8 +33,8 @@ def per_core(label: str, scenario: sim.Scenario) -> Iterator[Ratio]:
     floor, fast, simpy, swept = best_times(
         lambda: draw_alone(many, requests),
         lambda: sim.run(many, engine="fast", jobs=1),
-        lambda: sim.run(few, jobs=1),
-        lambda: sim.sweep(some, POLICIES, jobs=1),
+        lambda: sim.run(few, engine="simpy", jobs=1),
+        lambda: sim.sweep(some, POLICIES, engine="fast", jobs=1),
     )
     simpy *= RUNS / SIMPY_RUNS
     swept *= RUNS / (64 * 400)
@@ -73,7 +73,7 @@ def with_a_function() -> Iterator[Ratio]:
     asked = sim.load("heavy_coding", policy=between_turns)
     for label, work in (
         ("", partial(sim.run, engine="fast", jobs=1)),
-        (", in a sweep", partial(sim.sweep, vary=POLICIES, jobs=1)),
+        (", in a sweep", partial(sim.sweep, vary=POLICIES, engine="fast", jobs=1)),
     ):
         function, key = best_times(partial(work, asked), partial(work, keyed))
         yield Ratio(
@@ -85,7 +85,7 @@ def with_a_function() -> Iterator[Ratio]:
 
 
 def sweep_on(jobs: int, scenario: sim.Scenario) -> None:
-    sim.sweep(scenario, POLICIES, jobs=jobs)
+    sim.sweep(scenario, POLICIES, engine="fast", jobs=jobs)
 
 
 def ratios() -> Iterator[Ratio]:
@@ -108,5 +108,7 @@ def ratios() -> Iterator[Ratio]:
     yield Ratio("the most that this machine gives: two sweeps, one a core", 2 * one / apart, f"{apart:.1f} s")
 
     grid = ("--vary", "policy.autocompact_buffer=0:38K:20", "--vary", "window=200K:1M:20")
-    peak = peak_megabytes([SIM, "sweep", "heavy_coding", "--runs", "200", "--jobs", "1", *grid])
+    peak = peak_megabytes(
+        [SIM, "sweep", "heavy_coding", "--runs", "200", "--jobs", "1", "--engine", "fast", *grid]
+    )
     yield Ratio("megabytes for 400 cells of 200 runs, in one process", peak, "", most=1000)

@@ -35,9 +35,11 @@ def ratios() -> Iterator[Ratio]:
     )
 
     short, long = (
-        peak_megabytes([SIM, "team", "team", "--runs", "1", "--jobs", "1", "--days", days])
+        peak_megabytes(
+            [SIM, "team", "team", "--runs", "1", "--jobs", "1", "--engine", "fast", "--days", days]
+        )
         for days in ("20", "200")
     )
     yield Ratio("memory for 200 days / for 20", long / short, f"{long:.0f}, {short:.0f} MB", most=1.2)
-    (seconds,) = best_times(partial(sim.team, "team"), repeats=2)
+    (seconds,) = best_times(partial(sim.team, "team", engine="fast"), repeats=2)
     yield Ratio("seconds for the bundled scenario", seconds, "")

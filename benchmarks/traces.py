@@ -30,7 +30,7 @@ def ratios() -> Iterator[Ratio]:
         for megabytes in (0.01, 25, 87):
             write_trace(trace, megabytes)
             flags = ("--set", f"workload.trace={trace}", "--runs", "1", "--jobs", "1")
-            peaks[megabytes] = peak_megabytes([SIM, "run", "heavy_coding", *flags])
+            peaks[megabytes] = peak_megabytes([SIM, "run", "heavy_coding", "--engine", "simpy", *flags])
     least = peaks.pop(0.01)
     for megabytes, peak in peaks.items():
         name = f"extra memory for a trace of {megabytes} MB / its size"

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 import sim
+from sim.engines import choice
 from tests.support import SMALL, Played, write_trace
 
 settings.register_profile(
@@ -13,6 +14,12 @@ settings.register_profile(
     phases=[Phase.explicit, Phase.generate],  # shrinking a scenario takes minutes
 )
 settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def _nothing_spent_on_simpy():
+    """Keep `auto` from changing engines in the middle of a test because of those before it."""
+    choice.ON_SIMPY.seconds = 0
 
 
 @pytest.fixture(scope="session", params=["simpy", "fast"])

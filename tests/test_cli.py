@@ -34,7 +34,7 @@ def names_here():
 
 
 def test_the_json_of_run():
-    found = cli(*SMALL, "--seed", 7, "--json").json()
+    found = cli(*SMALL, "--seed", 7, "--engine", "simpy", "--json").json()
     assert (found["engine"], found["runs"], found["seed"]) == ("simpy", 2, 7)
     lines = {"effective": 980_000, "warning": 960_000, "auto_compact": 967_000, "blocking": 977_000}
     assert found["thresholds"] == lines

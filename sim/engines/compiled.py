@@ -1,7 +1,6 @@
 """The fast engine: the rules, the loop and the scheduler, compiled by Numba."""
 
 import gc
-import hashlib
 import inspect
 import pkgutil
 from collections.abc import Iterator, Sequence
@@ -17,10 +16,10 @@ from numba.core import event
 from numba.extending import register_jitable
 
 import sim.model
-from sim.engines import assembled, compiled_function, loop, processes, scheduler, unrolled
+from sim.engines import compiled_function, loop, processes, scheduler, unrolled
 from sim.engines.assembled import Policy, State
 from sim.engines.days import new_limiter
-from sim.engines.disk_cache import cached
+from sim.engines.disk_cache import cached, checksum, mark_kernel
 from sim.engines.records import Records, as_records, record_type
 from sim.engines.runs import Policies, Runs, Script
 from sim.errors import warn
@@ -56,20 +55,12 @@ def _let_numba_see(module: ModuleType) -> None:
     for _, function in inspect.getmembers(module, inspect.isfunction):
         if function.__module__ == module.__name__ and function is not loop.ask:
             is_inlined = module not in _SELDOM_RUN and function is not admit
-            register_jitable(**_OPTIONS, forceinline=is_inlined, no_rewrites=module is not scheduler)(
-                function
-            )
+            options = {"forceinline": is_inlined, "no_rewrites": module is not scheduler}
+            register_jitable(**_OPTIONS, **options)(function)
 
 
 for _module in _MODULES:
     _let_numba_see(_module)
-
-
-def checksum() -> str:
-    """Return a hash of all the source that goes into the kernel."""
-    modules = [*_MODULES, assembled, compiled_function, registry]
-    source = "".join(module.__name__ + inspect.getsource(module) for module in modules)
-    return hashlib.sha256(source.encode()).hexdigest()
 
 
 class _SayWhenCompiling(event.Listener):
@@ -144,6 +135,7 @@ def _kernel() -> Any:
     examples = (np.empty(0, STATE), np.empty((0, 2), POLICY), *given, _room(1, 1, 1, 0), ALONE)
     with event.install_listener("numba:compile", _SayWhenCompiling()), _without_collecting():
         kernel.compile(tuple(map(numba.typeof, examples)))
+    mark_kernel(kernel)
     return kernel
 
 
@@ -186,6 +178,11 @@ def _packed(draws: Sequence[Any], subagent_draws: Sequence[Any]) -> scheduler.Pa
 def prepare() -> None:
     """Compile now, so that workers find the result on disk and do not each compile their own."""
     _kernel()
+
+
+def is_ready() -> bool:
+    """Say whether this process has the kernel already."""
+    return bool(_kernel.cache_info().currsize)
 
 
 def why_not_compiled(function: PolicyFunction) -> str | None:

@@ -4,11 +4,54 @@ Numba has no public way to check what it stores, so this leans on its private cl
 changed costs only a compilation too, and fails the tests that look for a function on disk.
 """
 
+import hashlib
+import os
 import pickle
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from typing import Any
+
+ENGINES = Path(__file__).parent
+MARK = f"kernel.{sys.implementation.cache_tag}.checksum"
+KERNEL_SOURCES = (
+    *("model/*.py", "mechanisms/*.py", "engines/compiled*.py"),
+    *(f"engines/{name}.py" for name in ("assembled", "linked_only", "loop", "scheduler", "unrolled")),
+)
+
+
+@cache
+def checksum() -> str:
+    """Return a hash of all that goes into the fast engine's kernel: the source, Python and Numba."""
+    digest = hashlib.sha256(f"{sys.version} {version('numba')}".encode())
+    for pattern in KERNEL_SOURCES:
+        for file in sorted(ENGINES.parent.glob(pattern)):
+            digest.update(file.name.encode() + file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def mark_kernel(kernel: Any) -> None:
+    """Write the checksum beside the stored kernel, where `holds_kernel` looks for it."""
+    with suppress(Exception):
+        if kernel._cache.is_stored and not holds_kernel():
+            Path(kernel._cache.cache_path, MARK).write_text(checksum())
+
+
+def holds_kernel() -> bool:
+    """Say whether the kernel is on disk. To ask Numba would take most of the time of loading it."""
+    with suppress(Exception):
+        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+            marks = list(Path(chosen).glob(f"{ENGINES.name}_*/{MARK}"))
+        elif os.access(ENGINES, os.W_OK):
+            marks = [ENGINES / "__pycache__" / MARK]
+        else:  # Numba falls back on a folder of the user's
+            marks = [Path(_checked_cache(holds_kernel).cache_path, MARK)]
+        return any(mark.read_text() == checksum() for mark in marks)
+    return False
 
 
 def cached(kernel: Any) -> Any:
@@ -35,20 +78,24 @@ def _checked_cache(function: Callable[..., Any]) -> Any:
 
     class Cache(FunctionCache):
         _impl_class = Checked
+        is_stored = False
 
         def load_overload(self, *arguments: Any, **keywords: Any) -> Any:
             try:
-                return super().load_overload(*arguments, **keywords)
+                loaded = super().load_overload(*arguments, **keywords)
             except Exception:  # unpickling garbage can raise anything
                 with suppress(Exception):
                     self.flush()
                 return None
+            self.is_stored = loaded is not None
+            return loaded
 
         def save_overload(self, *arguments: Any, **keywords: Any) -> None:
             with suppress(Exception):  # it reads the index again, which a full disk may have left damaged
                 super().save_overload(*arguments, **keywords)
+                self.is_stored = True
 
-    cache = Cache(function)
-    if not isinstance(cache._impl, Checked):
+    checked = Cache(function)
+    if not isinstance(checked._impl, Checked):
         raise TypeError("this Numba would store machine code with no checksum")
-    return cache
+    return checked

@@ -14,5 +14,6 @@ MOST_SESSIONS = 100
 def discarded_by(scenario: Scenario, engine: str) -> float:
     """Return the share of the tokens added that a scenario's sessions throw away."""
     sessions = MOST_SESSIONS if scenario.team else min(scenario.runs, MOST_SESSIONS)
-    (run,) = simulate([replace(scenario, team=None, limits=None, runs=sessions)], Compute(engine, jobs=1))
+    compute = Compute(engine, jobs=1).able_to_run(scenario)
+    (run,) = simulate([replace(scenario, team=None, limits=None, runs=sessions)], compute)
     return work.share(run.metrics, work.DISCARDS)

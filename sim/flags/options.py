@@ -59,8 +59,8 @@ Engine = Annotated[
     str,
     flag(
         "--engine",
-        "simpy|fast",
-        "The results are the same. The first use of fast waits half a minute while it compiles itself.",
+        "auto|simpy|fast",
+        "The results are the same, and auto takes whichever finishes sooner: fast must be compiled once.",
     ),
 ]
 Jobs = Annotated[

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sim.capacity.formula import Formula
+from sim.engines.choice import EngineChoice
 from sim.engines.fates import Fates, fates_in
 from sim.engines.runs import Runs
 from sim.model.events import Event
@@ -31,7 +32,7 @@ class Simulation:
     """The runs of one scenario, and all that follows from them."""
 
     scenario: Scenario
-    engine: str
+    engine: EngineChoice
     cell: Cell
     runs: Runs
 
@@ -68,7 +69,7 @@ class Simulation:
     @cached_property
     def events(self) -> list[Event]:
         """Those of the first run, its subagents' included."""
-        return events_of(self.cell.policies, script_of(self.cell), self.engine)
+        return events_of(self.cell.policies, script_of(self.cell), self.engine.name)
 
     @property
     def main_events(self) -> list[Event]:
@@ -94,7 +95,7 @@ class Simulation:
         """Return the document that `sim run --json` prints."""
         return {
             "scenario": self.scenario.to_dict(),
-            "engine": self.engine,
+            "engine": self.engine.name,
             "runs": self.scenario.runs,
             "seed": self.scenario.seed,
             "prices": _prices(self.scenario),

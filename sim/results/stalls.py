@@ -10,6 +10,7 @@ import numpy as np
 from sim import text
 from sim.capacity.changes import Changes, as_json, clause, sentence
 from sim.engines.assembled import State
+from sim.engines.choice import fastest
 from sim.engines.records import Records, as_records
 from sim.engines.runs import Runs
 from sim.harnesses.known import harness_of
@@ -119,9 +120,10 @@ def _alone(scenario: Scenario, sessions: int, engine: str) -> tuple[Scenario, Ce
     """Simulate so many sessions with no team, or as many as can be afforded."""
     alone = replace(scenario, team=None, limits=None, runs=1)
     (cell,) = cells_of([alone])
-    afforded = max(1, int(REQUESTS_TO_FIND[engine] / max(1, cell.source.mean_requests)))
+    requests = REQUESTS_TO_FIND[fastest(engine, scenario._function)]
+    afforded = max(1, int(requests / max(1, cell.source.mean_requests)))
     cell = cell._replace(runs=range(min(afforded, sessions)))
-    return alone, cell, run_all([cell], Compute(engine, jobs=1))[0]
+    return alone, cell, run_all([cell], Compute(engine, jobs=1).able_to_run(alone))[0]
 
 
 def _to_play_again(cell: Cell, stalled: Mask, sound: Mask) -> list[int]:

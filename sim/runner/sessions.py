@@ -4,12 +4,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
+from sim.engines.choice import SECONDS_A_REQUEST
 from sim.engines.runs import Runs, join
 from sim.runner.blocks import run_together
 from sim.runner.cell import Cell
 from sim.runner.tasks import (
     SECONDS_A_DRAW,
-    SECONDS_A_REQUEST,
     SECONDS_A_SESSION,
     Compute,
     Task,
@@ -30,7 +30,8 @@ class _Batch(NamedTuple):
 
 def run_cells(cells: Sequence[Cell], compute: Compute) -> Iterator[tuple[int, Runs]]:
     """Yield each cell's index and runs, as soon as it is finished. Progress is counted in runs."""
-    batches = list(_plan(cells, compute.engine))
+    engine = compute.engine_for(sum(cell.requests for cell in cells), sum(len(cell.runs) for cell in cells))
+    batches = list(_plan(cells, engine))
     finished = run_batches(run_together, [batch.tasks for batch in batches], compute)
     for batch, by_task in zip(batches, finished, strict=True):
         by_cell = zip(*by_task, strict=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
 
-from sim.engines.choice import engine_for
-from sim.errors import InputError, suggest
+from sim.engines.choice import SECONDS_A_REQUEST, SECONDS_TO_START_WORKERS, EngineChoice
+from sim.errors import InputError
 from sim.runner.workers import on_cluster, on_cores
 from sim.scenario.schema import Scenario
 
@@ -21,7 +21,6 @@ Progress = Callable[[int, int], None]
 """Told how many steps, such as runs or days, are done, and of how many."""
 
 # Rough seconds, used only to size tasks.
-SECONDS_A_REQUEST = {"simpy": 8e-6, "fast": 3e-8}
 SECONDS_A_DRAW = 1.5e-7
 SECONDS_A_SESSION = 5e-5
 SECONDS_A_TASK = 0.25
@@ -29,27 +28,48 @@ SECONDS_WORTH_WORKERS = {"simpy": 2.0, "fast": 3.0}
 MOST_JOBS = 1024
 
 
-@dataclass(frozen=True)
+@dataclass
 class Compute:
     """Where the work runs. With `jobs` unset, small work stays in this process and the rest takes all cores."""
 
-    engine: str
-    jobs: int | None = None
-    scheduler: str | None = None
-    progress: Progress | None = None
+    engine: EngineChoice
+    jobs: int | None
+    scheduler: str | None
+    progress: Progress | None
 
-    def __post_init__(self) -> None:
-        if self.engine not in SECONDS_A_REQUEST:
-            raise InputError(
-                f"engine: unknown engine {self.engine!r}; {suggest(self.engine, SECONDS_A_REQUEST)}"
-            )
-        if self.jobs is not None and not (1 <= self.jobs <= MOST_JOBS or self.jobs == -1):
-            raise InputError(f"jobs: expected 1 to {MOST_JOBS}, or -1 for all cores, not {self.jobs}")
+    def __init__(
+        self,
+        engine: str | EngineChoice,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.engine = EngineChoice(engine) if isinstance(engine, str) else engine
+        if jobs is not None and not (1 <= jobs <= MOST_JOBS or jobs == -1):
+            raise InputError(f"jobs: expected 1 to {MOST_JOBS}, or -1 for all cores, not {jobs}")
+        self.jobs, self.scheduler, self.progress = jobs, scheduler, progress
 
     def able_to_run(self, *scenarios: Scenario) -> "Compute":
-        """Return this, but with SimPy if the fast engine cannot compile a scenario's policy function."""
+        """Return this, but keeping to SimPy if the fast engine cannot compile a scenario's policy function."""
         functions = [scenario._function for scenario in scenarios]
-        return replace(self, engine=engine_for(functions, self.engine))
+        return replace(self, engine=EngineChoice(self.engine.asked, functions))
+
+    def engine_for(self, requests: float, runs: int) -> str:
+        """Return the engine for the next step of the work, which has so many requests in so many runs."""
+        return self.engine.for_step(requests, self._cores(requests, runs), is_here=self.scheduler is None)
+
+    def foresee(self, requests: float, runs: int) -> None:
+        """Let the engine be chosen for all the steps to come, which have so many requests, and so many runs each."""
+        self.engine.foresee(requests, self._cores(requests, runs), is_here=self.scheduler is None)
+
+    def _cores(self, requests: float, runs: int) -> int:
+        """Count the cores that would share some work on SimPy."""
+        if self.jobs == 1 or requests * SECONDS_A_REQUEST["simpy"] < SECONDS_TO_START_WORKERS:
+            return 1
+        from joblib import cpu_count
+
+        cores: int = cpu_count()
+        return max(1, min(cores, runs, cores if self.jobs in (None, -1) else self.jobs))
 
 
 class Task(NamedTuple):
@@ -119,7 +139,7 @@ def _stay_here(tasks: Sequence[Task], compute: Compute) -> bool:
         return False
     if compute.jobs == 1 or len(tasks) <= 1:
         return True
-    is_small = sum(task.seconds for task in tasks) < SECONDS_WORTH_WORKERS[compute.engine]
+    is_small = sum(task.seconds for task in tasks) < SECONDS_WORTH_WORKERS[compute.engine.name]
     return compute.jobs is None and is_small
 
 
@@ -128,7 +148,7 @@ def _perform(function: Callable[..., T], tasks: Sequence[Task], compute: Compute
     calls = (task.arguments for task in tasks)
     if compute.scheduler is not None:
         return on_cluster(function, calls, compute.scheduler)
-    if compute.engine == "fast":
+    if compute.engine.name == "fast":
         from sim.engines import compiled
 
         compiled.prepare()

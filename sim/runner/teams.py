@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from sim.engines.choice import SECONDS_A_REQUEST
 from sim.engines.runs import FunctionFailed
 from sim.runner.period import Period, run_period
 from sim.runner.tasks import (
     SECONDS_A_DRAW,
-    SECONDS_A_REQUEST,
     SECONDS_A_SESSION,
     Compute,
     Task,
@@ -77,7 +77,8 @@ def run_teams(scenarios: Sequence[Scenario], compute: Compute) -> list[list[Peri
 
 def play_teams(cells: Sequence[TeamCell], compute: Compute) -> Iterator[list[Period]]:
     """Yield the periods of each cell in turn, as soon as they are finished. Progress is counted in days."""
-    batches = [_tasks(cell, compute.engine) for cell in cells]
+    engine = compute.engine_for(sum(cell.requests for cell in cells), sum(len(cell.runs) for cell in cells))
+    batches = [_tasks(cell, engine) for cell in cells]
     for by_task in run_batches(_play, batches, compute, tells_steps=True):
         yield list(chain.from_iterable(by_task))
 

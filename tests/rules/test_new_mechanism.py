@@ -62,7 +62,7 @@ def test_one_file_brings_its_keys_rule_event_and_metric(copy):
 
 def test_a_new_or_changed_file_is_compiled_again(copy):
     def checksum():
-        return python_in(copy, "from sim.engines import compiled; print(compiled.checksum())")
+        return python_in(copy, "from sim.engines import disk_cache; print(disk_cache.checksum())")
 
     checksums = {checksum()}
     added = Path(shutil.copy(EXAMPLE, copy / "sim" / "mechanisms"))

@@ -12,6 +12,7 @@ from sim.commands.advise import changed as changes
 from sim.commands.advise.advice import Advice
 from sim.commands.advise.spending import CAUSES, spending
 from sim.commands.advise.what_if import WhatIf
+from sim.engines.choice import EngineChoice
 from sim.errors import InputError, warn
 from sim.harnesses.facts import version_in
 from sim.harnesses.harness import Harness
@@ -45,7 +46,7 @@ class Question(NamedTuple):
     changed: float | None
     """When the settings were changed. The advice is then on the sessions since."""
     allowance: float | None
-    engine: str
+    engine: EngineChoice
     seed: int
 
 

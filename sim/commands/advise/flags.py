@@ -58,7 +58,7 @@ def advise(
         ),
     ] = None,
     seed: Seed = 0,
-    engine: o.Engine = "fast",
+    engine: o.Engine = "auto",
     explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,

@@ -74,7 +74,7 @@ def advise(
     changed: str | None = None,
     allowance: float | str | None = None,
     seed: int = 0,
-    engine: str = "fast",
+    engine: str = "auto",
     progress: Progress | None = None,
 ) -> AdviseResult:
     """Show where the money in some logs goes, and which settings of their harness would save some of it.
@@ -94,7 +94,7 @@ def advise(
         allowance: What a subscription allows in five hours, in list-price dollars. By default it is learnt from
             the logs, where they show it.
         seed: Of the intervals.
-        engine: "fast", or "simpy", which gives the same and needs no compiling.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         progress: Is told how many files have been read, and of how many.
 
     Simulated sessions stand in here for real ones:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from sim.engines.choice import EngineChoice
 from sim.errors import InputError
 from sim.experiments.current import discarded_by
 from sim.experiments.ends import check_ends
@@ -30,7 +31,7 @@ class TeamSide:
     """A scenario with a team, and the table of its periods."""
 
     scenario: Scenario
-    engine: str
+    engine: EngineChoice
     cell: AnyCell
     runs: Results
 
@@ -42,7 +43,7 @@ class TeamSide:
     @cached_property
     def causes(self) -> Causes:
         """Why its sessions and subagents stalled, with the keys to change."""
-        return causes_behind(self.scenario, self.metrics, self.engine)
+        return causes_behind(self.scenario, self.metrics, self.engine.asked)
 
     def to_dict(self) -> dict[str, Any]:
         """Return its part of the document that `--json` prints."""
@@ -121,7 +122,7 @@ class Comparison:
     def _discarded_now(self) -> float:
         """Return the share of tokens that the current setting throws away."""
         if self.spaces:
-            return discarded_by(self.spaces[0].scenario, self.sides[0].engine)
+            return discarded_by(self.spaces[0].scenario, self.sides[0].engine.asked)
         return work.share(self.sides[0].metrics, work.DISCARDS)
 
     def failures_of(self, side: Side) -> list[Failure]:
@@ -184,7 +185,7 @@ class Comparison:
         baseline, *others = self.sides
         cheapest = self.cheapest()
         return {
-            "engine": baseline.engine,
+            "engine": baseline.engine.name,
             "runs": baseline.scenario.runs,
             "seed": baseline.scenario.seed,
             "same_sessions": self.same_sessions,

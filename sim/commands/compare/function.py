@@ -56,7 +56,7 @@ def compare(
     metrics: Iterable[str] = (),
     allow_discards: bool = False,
     policy: FunctionLike | None = None,
-    engine: str = "fast",
+    engine: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -70,7 +70,7 @@ def compare(
         metrics: Those to print and draw. The headline is about the first.
         allow_discards: Let a scenario be the cheapest though it throws far more away than the current setting.
         policy: A function of your own, or a Python file that has one, to ask before each request.
-        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         jobs: How many processes to use. By default that is chosen to suit the work.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: A function that is called with how much of the work is done, and how much there is.

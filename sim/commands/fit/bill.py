@@ -16,7 +16,7 @@ from sim.scenario.schema import Scenario
 
 REQUESTS = 2_000_000
 MOST_RUNS = 20_000
-"""So many take about a second, and leave a standard error of 1% to 3% on public logs."""
+"""So many take the fast engine about a second, and leave a standard error of 1% to 3% on public logs."""
 
 
 class Bills(NamedTuple):
@@ -41,7 +41,7 @@ def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
         return Bills(sessions=sessions, logged_usd=logged, simulated_usd=None, unlogged_usd=unlogged)
     (cell,) = cells_of([scenario])
     runs = range(int(np.clip(REQUESTS / cell.source.mean_requests, 1, MOST_RUNS)))
-    (played,) = run_all([cell._replace(runs=runs)], Compute("fast", jobs=1))
+    (played,) = run_all([cell._replace(runs=runs)], Compute("auto", jobs=1))
     simulated = sessions * float(by_run(played, "cost_usd").mean())
     return Bills(sessions=sessions, logged_usd=logged, simulated_usd=simulated, unlogged_usd=unlogged)
 

@@ -17,7 +17,7 @@ def replay(
     vary: o.Vary = None,
     policy: o.Policy = None,
     seed: Seed = 0,
-    engine: o.Engine = "fast",
+    engine: o.Engine = "auto",
     explain: o.Explain = False,
     json: o.Json = False,
     out: o.TableFile = None,

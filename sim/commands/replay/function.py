@@ -57,7 +57,7 @@ def replay(
     prices: PricesArgument = None,
     seed: int = 0,
     policy: FunctionLike | None = None,
-    engine: str = "fast",
+    engine: str = "auto",
     progress: Progress | None = None,
 ) -> ReplayResult:
     """Simulate logged sessions again, to see what they would have cost under another policy.
@@ -73,7 +73,7 @@ def replay(
         prices: Prices for all models or for single ones, as for `sim.logs`.
         seed: Of the intervals, and of whatever the changes leave to chance.
         policy: A function of your own that decides when to compact, as for `sim.run`.
-        engine: "fast", or "simpy", which gives the same and needs no compiling.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         progress: Is told how many files have been read, and of how many.
 
     Simulated sessions stand in here for real ones:
@@ -87,7 +87,7 @@ def replay(
     """
     changes = [*listed(overrides), *giving(policy)]
     changed = load(None, changes)
-    seed, engine = seed_of(seed), Compute(engine).able_to_run(changed).engine
+    seed, compute = seed_of(seed), Compute(engine).able_to_run(changed)
     change = changing(changes, seed) if changes else None
     cells = []
     if vary:
@@ -97,7 +97,7 @@ def replay(
             raise InputError(f"--vary: {len(grid):,} settings are over a replay's limit of {MOST_CELLS}")
         cells = [(space.named(point), changing([*changes, *space.layers(point)], seed)) for point in grid]
     corpus = corpus_of(paths, since, until, progress, read_prices(prices))
-    replayed = play(Replayer(corpus, corpus.sessions, engine), change, cells, seed)
+    replayed = play(Replayer(corpus, corpus.sessions, compute.engine), change, cells, seed)
     best = replayed.best
     if replayed.cells and best:
         winner = next(point for point, cell in zip(grid, replayed.cells, strict=True) if cell is best)

@@ -166,7 +166,7 @@ class Replay:
 
         replayer = self.replayer
         return {
-            "engine": replayer.engine,
+            "engine": replayer.engine.name,
             "seed": self.seed,
             "policy_function": asdict(self.policy_function) if self.policy_function else None,
             **as_keys(self.failures),

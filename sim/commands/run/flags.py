@@ -26,7 +26,7 @@ def run(
         ),
     ] = None,
     policy: o.Policy = None,
-    engine: o.Engine = "simpy",
+    engine: o.Engine = "auto",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     explain: o.Explain = False,

@@ -88,7 +88,7 @@ class RunResult(Plottable, Reportable):
 
     @cached_property
     def _request_columns(self) -> Columns:
-        return requests.table_of(self._run.cell, self._run.engine)
+        return requests.table_of(self._run.cell, self._run.engine.name)
 
     def _event_columns(self) -> Columns:
         return columns_of(event._asdict() for event in self._run.events)
@@ -128,7 +128,7 @@ def run(
     *,
     require: Iterable[str] = (),
     policy: FunctionLike | None = None,
-    engine: str = "simpy",
+    engine: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -139,7 +139,7 @@ def run(
         scenario: A file, a bundled name, a mapping, or what `sim.load` returned.
         require: Limits to check, such as "overflow_rate<=1%". The result's `meets_limits` says if they hold.
         policy: A function of your own, or a Python file that has one, to ask before each request.
-        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         jobs: How many processes to use. By default that is chosen to suit the work.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: A function that is called with how much of the work is done, and how much there is.

@@ -28,7 +28,9 @@ def write_logs(run: Simulation, folder: Path) -> None:
     version = VERSIONS[scenario.policy.summary.keep_rounds > 0]
     for index, state in zip(run.cell.runs, run.runs.states, strict=True):
         name, script = f"seed{scenario.seed}-run{index:04}", script_of(run.cell, index)
-        events = [event for event in events_of(run.cell.policies, script, run.engine) if event.agent == 0]
+        events = [
+            event for event in events_of(run.cell.policies, script, run.engine.name) if event.agent == 0
+        ]
         writer = Writer(name, first_day + SPAN * index / scenario.runs, scenario.model, cache, version)
         with replacing(folder / f"{name}.jsonl.gz") as draft:
             lines = writer.session(*_with_rework(script.sessions.session(0), events, state["rework"]))

@@ -28,7 +28,7 @@ def sensitivity(
     seed: o.Seed = None,
     window: o.Window = None,
     policy: o.Policy = None,
-    engine: o.Engine = "fast",
+    engine: o.Engine = "auto",
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     explain: o.Explain = False,

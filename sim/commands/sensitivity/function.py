@@ -55,7 +55,7 @@ def sensitivity(
     samples: int = 128,
     runs: int | None = None,
     policy: FunctionLike | None = None,
-    engine: str = "fast",
+    engine: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -69,7 +69,7 @@ def sensitivity(
         samples: How many random settings to start from, a power of two. It tries samples × (keys + 2) in all.
         runs: The runs at each setting. By default they are the scenario's, but at most 32.
         policy: A function of your own, or a Python file that has one, to ask before each request.
-        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         jobs: How many processes to use. By default that is chosen to suit the work.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: A function that is called with how much of the work is done, and how much there is.

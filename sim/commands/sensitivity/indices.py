@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sim.commands.sensitivity.sobol import Index, design, sobol_indices
+from sim.engines.choice import EngineChoice
 from sim.errors import InputError
 from sim.experiments.space import Point, Space
 from sim.experiments.subject import ALL_METRICS, SESSIONS
@@ -32,7 +33,7 @@ class Sensitivity:
 
     space: Space
     metric: str
-    engine: str
+    engine: EngineChoice
     samples: int
     indices: dict[str, Index]
     """By key, the largest total first."""
@@ -72,7 +73,7 @@ class Sensitivity:
         """Why sessions and subagents stall at `most_stalling`, with the keys to change."""
         point = self.most_stalling
         assert point is not None
-        return causes_behind(self.space.scenarios([point])[0], self.shares[point], self.engine)
+        return causes_behind(self.space.scenarios([point])[0], self.shares[point], self.engine.asked)
 
     @property
     def values(self) -> Values:
@@ -87,7 +88,7 @@ class Sensitivity:
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
-            "engine": self.engine,
+            "engine": self.engine.name,
             "metric": self.metric,
             "samples": self.samples,
             "vary": {axis.key: list(axis.values) for axis in self.space.axes},

@@ -66,7 +66,7 @@ def sweep(
     allow_discards: bool = False,
     checkpoint: PathLike | None = None,
     policy: FunctionLike | None = None,
-    engine: str = "fast",
+    engine: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -80,7 +80,7 @@ def sweep(
         allow_discards: Count a setting as a saving though it throws far more away than the current one.
         checkpoint: A file in which to keep the table up to date as settings finish.
         policy: A function of your own, or a Python file that has one, to ask before each request.
-        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         jobs: How many processes to use. By default that is chosen to suit the work.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: A function that is called with how much of the work is done, and how much there is.

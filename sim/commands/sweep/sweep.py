@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from sim.engines.choice import EngineChoice
 from sim.errors import WorkersKilled, warn
 from sim.experiments.current import discarded_by
 from sim.experiments.space import Point, Space
@@ -25,7 +26,7 @@ class Sweep:
     """The result of a sweep: the points of its grid, and the metrics at those that are finished."""
 
     space: Space
-    engine: str
+    engine: EngineChoice
     points: list[Point]
     shown: Sequence[str]
     """The metrics to print and draw."""
@@ -59,7 +60,7 @@ class Sweep:
         """Return the share of tokens that the current setting throws away."""
         if current := self.finished.get(self.space.origin()):
             return work.share(current, work.DISCARDS)
-        return discarded_by(self.space.scenario, self.engine)
+        return discarded_by(self.space.scenario, self.engine.asked)
 
     @property
     def cheapest(self) -> Point | None:
@@ -88,7 +89,7 @@ class Sweep:
         point = self.most_stalling
         assert point is not None
         (scenario,) = self.space.scenarios([point])
-        return causes_behind(scenario, self.finished[point], self.engine)
+        return causes_behind(scenario, self.finished[point], self.engine.asked)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the document that `--json` prints."""
@@ -99,7 +100,7 @@ class Sweep:
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
-            "engine": self.engine,
+            "engine": self.engine.name,
             "complete": self.complete,
             **as_keys(self.failures),
             "cheapest": self.space.named(cheapest) if cheapest else None,

@@ -10,6 +10,7 @@ import numpy as np
 from sim.capacity.changes import Change, as_json
 from sim.commands.team.budget import PersonDay, Range, person_day, range_of
 from sim.commands.team.edge import rounded_up
+from sim.engines.choice import EngineChoice
 from sim.errors import InputError
 from sim.results.checks.failure import Failure, as_keys, withheld
 from sim.results.checks.work import check_stalls
@@ -36,7 +37,7 @@ class Plan:
     """A team's scenario, and what happened in each of its simulated periods."""
 
     scenario: Scenario
-    engine: str
+    engine: EngineChoice
     periods: list[Period]
 
     @property
@@ -151,7 +152,7 @@ class Plan:
     @cached_property
     def causes(self) -> Causes:
         """Why sessions and subagents stalled, with the keys to change."""
-        return causes_behind(self.scenario, self.metrics, self.engine)
+        return causes_behind(self.scenario, self.metrics, self.engine.asked)
 
     def totals(self, name: str) -> Values:
         """Return one of the totals of every period."""
@@ -206,7 +207,7 @@ class Plan:
         ranges = {name: self.one_period(name) for name in self.metrics}
         return {
             "scenario": self.scenario.to_dict(),
-            "engine": self.engine,
+            "engine": self.engine.name,
             "runs": self.scenario.runs,
             "seed": self.scenario.seed,
             **caveats(derived.billings(self.scenario)),

@@ -9,6 +9,7 @@ from sim.capacity.changes import Change, as_json
 from sim.commands.team.budget import PersonDay
 from sim.commands.team.edge import ROUND, first_passing, rounded_up
 from sim.commands.team.plan import KINDS, Plan, plan
+from sim.engines.choice import fastest
 from sim.errors import InputError
 from sim.results.statistics import Estimate
 from sim.runner.period import DAYS_A_MONTH
@@ -120,6 +121,8 @@ class _Rehearsals:
         self.calls_a_person_day = max(
             1.0, given.totals("calls").sum() / given.totals("days_played").sum() / given.team.people
         )
+        self._calls = CALLS_A_REHEARSAL[fastest(compute.engine.asked, given.scenario._function)]
+        compute.foresee(self._expected * min(self._calls, given.totals("calls").sum()), given.scenario.runs)
 
     def play(self, limits: Limits, people: int | None = None, effort: int = 1) -> Plan:
         """Return the plan of the first days of the first runs, as many as the effort pays for."""
@@ -128,8 +131,7 @@ class _Rehearsals:
             people = given.team.people
         if (limits, people) == (given.limits or Limits(), given.team.people):
             return given
-        calls = CALLS_A_REHEARSAL[self._compute.engine]
-        afforded = effort * max(FEWEST_DAYS, calls / (self.calls_a_person_day * people))
+        afforded = effort * max(FEWEST_DAYS, self._calls / (self.calls_a_person_day * people))
         days = min(given.team.days, max(FEWEST_DAYS_A_RUN, int(afforded / given.scenario.runs)))
         runs = min(given.scenario.runs, math.ceil(afforded / days))
         team = replace(given.team, people=people, days=days)

@@ -71,7 +71,7 @@ def tune(
     allow_discards: bool = False,
     max_runs: int | None = None,
     policy: FunctionLike | None = None,
-    engine: str = "fast",
+    engine: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -88,7 +88,7 @@ def tune(
             `discarded_share` does so too.
         max_runs: The most runs to spend on telling whether a setting meets a limit. By default it suits the limits.
         policy: A function of your own, or a Python file that has one, to ask before each request.
-        engine: "simpy", or "fast", which gives the same results but is compiled on first use.
+        engine: "simpy", "fast" or "auto", which takes whichever finishes sooner. The results are the same.
         jobs: How many processes to use. By default that is chosen to suit the work.
         scheduler: The address of a Dask scheduler, to run on its workers instead.
         progress: A function that is called with how much of the work is done, and how much there is.

@@ -238,7 +238,7 @@ class Tuning:
         ]:
             sides = {"nearest": of_stalls[0]}
         return {
-            name: causes_behind(self.scenario_of(trial), trial.shares, self.search.compute.engine)
+            name: causes_behind(self.scenario_of(trial), trial.shares, self.search.compute.engine.asked)
             for name, trial in sides.items()
             if work.stalled(trial.shares)
         }
@@ -267,7 +267,7 @@ class Tuning:
         return {
             "scenario": self.space.scenario.to_dict(),
             **caveats(self.space.billings),
-            "engine": self.search.compute.engine,
+            "engine": self.search.compute.engine.name,
             "maximize" if self.goal.maximize else "minimize": self.goal.metric,
             "require": [str(limit) for limit in self.goal.limits],
             **as_keys(self.failures),

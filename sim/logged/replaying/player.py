@@ -10,6 +10,7 @@ import numpy as np
 from sim import text
 from sim.engines.assembled import Policy
 from sim.engines.chance import Chance
+from sim.engines.choice import EngineChoice
 from sim.errors import InputError, warn
 from sim.logged.inference import InferredPolicy
 from sim.logged.observed import Observed, by_harness
@@ -59,7 +60,7 @@ class Replayer:
     """
 
     def __init__(
-        self, corpus: Corpus, sessions: Sequence[Session], engine: str, keeps_misses: bool = False
+        self, corpus: Corpus, sessions: Sequence[Session], engine: EngineChoice, keeps_misses: bool = False
     ) -> None:
         self.corpus, self.engine, self.keeps_misses = corpus, engine, keeps_misses
         if not sessions:
@@ -142,8 +143,10 @@ class Replayer:
     def _by_thread(self, alterations: Sequence[Alteration], base_cut: int = 0) -> list[SessionMeasures]:
         """Return the amounts that the engine gives each thread, under each alteration."""
         parts = list(self._plan(alterations, base_cut))
-        batches = [[part.playing.task()] for part in parts]
-        finished = run_batches(mean_amounts, batches, Compute(self.engine, jobs=1))
+        compute = Compute(self.engine, jobs=1)
+        engine = compute.engine_for(sum(part.playing.requests for part in parts), len(parts))
+        batches = [[part.playing.task(engine)] for part in parts]
+        finished = run_batches(mean_amounts, batches, compute)
         amounts = np.zeros((len(alterations), len(REPLAY_METRICS), len(self.threads)))
         for part, (by_policy,) in zip(parts, finished, strict=True):
             for alike, values in zip(part.alterations, by_policy, strict=True):
@@ -189,7 +192,6 @@ class Replayer:
             own_compactions=self._own_compactions[members] if usual.workload.rework.average() else None,
             base_cut=base_cut,
             keeps_misses=self.keeps_misses,
-            engine=self.engine,
         )
 
     @cached_property
