@@ -2,7 +2,7 @@
 
 Numba optimises every function together with all that it calls, and makes machine code of that. So a rule six calls
 deep is optimised and assembled seven times, though only the kernel's copy is ever run. This leaves both to the kernel.
-It leans on private methods: in a version that has renamed them, it does nothing, and compiling takes half as long again.
+It leans on private methods. In a version that has renamed them it does nothing, and compiling only takes longer.
 """
 
 from typing import Any
