@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from sim import text
 from sim.experiments.space import Space
@@ -16,9 +16,12 @@ from sim.scenario.schema import Scenario
 WIDEST_HEADING = 13
 
 
-def describe_experiment(space: Space) -> str:
-    """Return the title of an experiment's page. If a run is a team's period, it gives the team's size."""
-    scenario, team, varied = space.scenario, space.scenario.team, space.keys
+def describe_experiment(space: Space, omitted: Iterable[str] = ()) -> str:
+    """Return the title of an experiment's page. If a run is a team's period, it gives the team's size.
+
+    It leaves out the keys that are varied, and those in `omitted`.
+    """
+    scenario, team, varied = space.scenario, space.scenario.team, [*space.keys, *omitted]
     if team is None:
         return describe(scenario, varied)
     parts = {
@@ -63,13 +66,43 @@ def describe_period(scenario: Scenario) -> list[str]:
     return ["A period is one run of the whole team through all of its working days."]
 
 
+def per_run(scenarios: Sequence[Scenario], varied: Container[str] = ()) -> str:
+    """Say what a cost is for: "a session", or a team's days if all the scenarios have as many."""
+    days = {scenario.team.days for scenario in scenarios if scenario.team}
+    if not days:
+        return "a session"
+    if len(days) > 1 or "team.days" in varied:
+        return "for all the team's days"
+    return f"for the team's {text.plural(days.pop(), 'day')}"
+
+
+def spending_in_words(amount: float | None, spent: str) -> str:
+    """Write what is spent: dollars, or tokens if a model has no price."""
+    return text.amount(amount, "usd") if spent == "cost_usd" else f"{text.amount(amount, 'tokens')} tokens"
+
+
+def least_spending(spent: str) -> str:
+    """Return the words for the setting that spends least."""
+    return "the cheapest" if spent == "cost_usd" else "the lightest on tokens"
+
+
+def evenly_spread(count: int, most: int) -> list[int]:
+    """Return the places of at most so many of `count` things, with the first and the last.
+
+    >>> evenly_spread(9, 3), evenly_spread(2, 3)
+    ([0, 4, 8], [0, 1])
+    """
+    if count <= most:
+        return list(range(count))
+    return [round(step * (count - 1) / (most - 1)) for step in range(most)]
+
+
 def how_to_allow(failures: Iterable[Failure]) -> list[str]:
     """Return a note on how to let a setting win that throws far more away, if one was left out for that."""
     if not any(failure.check == DISCARDS for failure in failures):
         return []
     return [
-        "The simulated agent never misses what is cut, cleared or dropped, but a real one may. "
-        "If you know that yours does not, add --allow-discards."
+        "A real agent may miss what is thrown away. If you know that yours does not, add --allow-discards."
     ]
 
 

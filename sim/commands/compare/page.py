@@ -6,7 +6,7 @@ from sim import text
 from sim.commands.compare.comparison import Comparison, Side
 from sim.experiments.subject import ALL_METRICS, SESSIONS, TEAMS
 from sim.experiments.unmeasured import how_often, why_unmeasured
-from sim.page.estimates import with_interval
+from sim.page.estimates import interval_in_words, with_interval
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.experiments import (
     capital,
@@ -15,11 +15,16 @@ from sim.phrases.experiments import (
     heading,
     how_to_allow,
     lacks_a_figure,
+    least_spending,
+    per_run,
     quoted,
+    spending_in_words,
     stacked,
 )
 from sim.phrases.runs import ask_for_runs, change, describe_causes, describe_prices, headline
 from sim.results.checks import work
+from sim.scenario import derived
+from sim.scenario.billing import notes
 
 SHOWN = {
     SESSIONS: (
@@ -47,28 +52,92 @@ TRADED = {
     TEAMS: "has the lowest peak, {} input tokens a minute",
 }
 MOST_IN_FULL = 3
+MOST_ROWS = 6
+MOST_NAMED = 4
 
 
 def page(comparison: Comparison) -> Page:
-    """Build the page: each scenario's metrics, and their differences from the first scenario's."""
-    first, subject = comparison.sides[0].scenario, comparison.subject
+    """Build the page: the metrics in which the scenarios differ, and in the explanation all with their intervals."""
+    first, subject, main = comparison.sides[0].scenario, comparison.subject, _main(comparison)
     if len(comparison.sides) <= MOST_IN_FULL:
         shown = _shown_in_full(comparison)
-        table = _by_metric(comparison, shown)
+        in_full = _by_metric(comparison, shown)
     else:
         shown = comparison.shown
-        table = _by_scenario(comparison)
-    blocks: list[PageItem] = [
-        *_one_model(comparison),
-        table,
+        in_full = _by_scenario(comparison)
+    blocks = [*_evidence(comparison), *_caveats(comparison), *_notes_on_figures(comparison, [main])]
+    explanation: list[PageItem] = [
         f"Each difference is from {first.name}, taken {subject.run} by {subject.run}. Figures are means with their "
         "95% intervals, and ~ marks a difference that may be only chance.",
-        *_notes(comparison, shown),
+        in_full,
+        *(note for note in _minor_notes(comparison, shown) if note not in blocks),
     ]
     runs = text.plural(first.runs, f"simulated {subject.run}")
-    return Page(
-        f"{len(comparison.sides)} scenarios · {runs} each · seed {first.seed}", answer(comparison), blocks
-    )
+    title = f"{len(comparison.sides)} scenarios · {runs} each · seed {first.seed}"
+    return Page(title, answer(comparison), blocks, explanation)
+
+
+def _evidence(comparison: Comparison) -> list[PageItem]:
+    """Return the short table, with a note on any scenarios that it leaves out."""
+    sides = comparison.sides
+    table = _pair(comparison) if len(sides) == 2 else _ranking(comparison)
+    said = []
+    if len(sides) > MOST_ROWS:
+        said.append(f"These are {len(table.rows)} of the {len(sides)} scenarios.")
+    if len(sides) == 2 and len(table.rows) < len(_shown_in_full(comparison)):
+        said.append("The other main figures are the same for both.")
+    if any(row[-1].startswith("~") for row in table.rows):
+        said.append("A ~ marks a difference that may be only chance.")
+    return [table, " ".join(said)] if said else [table]
+
+
+def _differing(comparison: Comparison, names: Sequence[str]) -> list[str]:
+    """Return those of some metrics that are worth a place: asked for, in the headline, or not the same in all."""
+    kept = []
+    for name in names:
+        figures = {_mean(side, name) for side in comparison.sides}
+        if len(figures) > 1 or name == _main(comparison) or name in comparison.asked:
+            kept.append(name)
+    return kept
+
+
+def _mean(side: Side, name: str) -> str:
+    """Format a scenario's mean of a metric."""
+    return text.amount(side.metrics[name].mean, ALL_METRICS[name].unit)
+
+
+def _pair(comparison: Comparison) -> Table:
+    """Return a table of two scenarios, with a row for each metric in which they differ."""
+    rows = []
+    for name in _differing(comparison, _shown_in_full(comparison)):
+        figures = [_mean(side, name) for side in comparison.sides]
+        rows.append([ALL_METRICS[name].label, *figures, _difference(comparison, 1, name)])
+    names = [side.scenario.name for side in comparison.sides]
+    return Table(("", *names, "difference (95% interval)"), rows)
+
+
+def _ranking(comparison: Comparison) -> Table:
+    """Return a table with a row for each of the leading scenarios, lowest first on the headline's metric."""
+    main, names = _main(comparison), _differing(comparison, comparison.shown)
+    pool = comparison.sides
+    if len(pool) > MOST_ROWS and comparison.sound and main not in work.MEASURES_OF_FAILURE:
+        pool = comparison.sound
+    ranked = _ranked(pool, main, 1)
+    cheapest = comparison.cheapest() if main == comparison.spent else None
+    if cheapest:
+        ranked.sort(key=lambda side: (bool(comparison.failures_of(side)), side is not cheapest))
+    leader = ranked[0]
+    if len(ranked) > MOST_ROWS and main != comparison.spent:  # the highest may be the better one
+        ranked = [*ranked[: MOST_ROWS // 2], *ranked[-(MOST_ROWS // 2) :]]
+    rows = []
+    for side in ranked[:MOST_ROWS]:
+        label = side.scenario.name
+        if comparison.failures_of(side):
+            label += " (left out)"
+        gap = change_or_chance(comparison.difference(main, side, leader), ALL_METRICS[main].unit)
+        rows.append([label, *(_mean(side, name) for name in names), "" if side is leader else gap])
+    against = f"{heading(main, width=24)} against the top\nrow (95% interval)"
+    return Table(("", *map(heading, names), against), rows)
 
 
 def _shown_in_full(comparison: Comparison) -> tuple[str, ...]:
@@ -82,33 +151,55 @@ def _shown_in_full(comparison: Comparison) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _notes(comparison: Comparison, shown: Sequence[str]) -> list[str]:
-    """Return the notes under the table: missing figures, work left undone, doubt and prices."""
-    sides = comparison.sides
-    notes = []
+def _caveats(comparison: Comparison) -> list[str]:
+    """Return the notes that could change the choice: unlike workloads, discards, and assumed or missing prices."""
+    caveats = []
     if not comparison.same_sessions:
         what = "teams or their workloads" if comparison.subject is TEAMS else "workloads"
-        notes.append(f"The {what} differ, so the sessions share only their random numbers.")
-    if unknown := [side for side in sides if lacks_a_figure(side.metrics, shown)]:
+        caveats.append(f"The {what} differ, so the sessions share only their random numbers.")
+    caveats += how_to_allow(comparison.failures)
+    if any(failure.check in work.LIMITS for failure in comparison.failures):
+        caveats.append("`sim team` names the limit to raise.")
+    scenarios = (side.scenario for side in comparison.sides)
+    caveats += dict.fromkeys(
+        describe_prices(scenario) for scenario in scenarios if notes(derived.billings(scenario))
+    )
+    return caveats
+
+
+def _notes_on_figures(comparison: Comparison, names: Sequence[str]) -> list[str]:
+    """Say which of some metrics have no figure or need more runs, and what to change."""
+    sides = comparison.sides
+    said = []
+    if unknown := [side for side in sides if lacks_a_figure(side.metrics, names)]:
         worst = min(unknown, key=lambda side: how_often(side.metrics))
         why = why_unmeasured(worst.scenario, worst.metrics)
-        notes.append(f"A dash means that there is no figure. With {worst.scenario.name}, {why}.")
+        said.append(f"A dash means that there is no figure. With {worst.scenario.name}, {why}.")
+    doubtful = [name for name in names if any(side.metrics[name].needs_more_runs for side in sides)]
+    return [*said, *ask_for_runs(doubtful)]
+
+
+def _minor_notes(comparison: Comparison, shown: Sequence[str]) -> list[str]:
+    """Return the notes under the full table: missing figures, doubt, work left undone and prices."""
+    sides = comparison.sides
+    said = _notes_on_figures(comparison, shown)
     for side in sides:
         if any(work.share(side.metrics, check) for check in work.LIMITS):
-            trouble = work.troubles(side.metrics)
-            notes.append(f"With {side.scenario.name}, {trouble}. `sim team` names the limit to raise.")
+            said.append(f"With {side.scenario.name}, {work.troubles(side.metrics)}.")
         if work.stalled(side.metrics):
-            notes += describe_causes(side.causes, f"With {side.scenario.name}")
-    notes += how_to_allow(comparison.failures)
-    doubtful = [name for name in shown if any(side.metrics[name].needs_more_runs for side in sides)]
-    notes += ask_for_runs(doubtful)
-    notes += describe_period(sides[0].scenario)
-    notes += dict.fromkeys(describe_prices(side.scenario) for side in sides)
-    return notes
+            said += describe_causes(side.causes, f"With {side.scenario.name}")
+    said += describe_period(sides[0].scenario)
+    said += dict.fromkeys(describe_prices(side.scenario) for side in sides)
+    return said
 
 
 def answer(comparison: Comparison) -> str:
-    """Return the headline: which scenario leads on cost, or on the first metric asked for, and which are left out."""
+    """Return the headline: what is compared, if that could be mistaken, and then which scenario leads."""
+    return " ".join([*_one_model(comparison), _verdict(comparison)])
+
+
+def _verdict(comparison: Comparison) -> str:
+    """Say which scenario leads on cost, or on the first metric asked for, and which are left out."""
     name = _main(comparison)
     if name in work.MEASURES_OF_FAILURE:
         return _extremes(comparison, name, comparison.sides)
@@ -124,15 +215,13 @@ def _cheapest(comparison: Comparison) -> str:
     name, ranked = comparison.spent, comparison.by_cost
     cheapest = ranked[0]
     unit = ALL_METRICS[name].unit
-    least = "the cheapest" if name == "cost_usd" else "the lightest on tokens"
+    least = least_spending(name)
     if len(ranked) < len(comparison.sound):
         least += " once stalls are allowed for"
     elif len(ranked) < len(comparison.sides):
         least += " of those that do the work"
-    spending = text.amount(comparison.spending(cheapest), unit)
-    if unit == "tokens":
-        spending += " tokens"
-    spending += f" a {comparison.subject.run}"
+    per = per_run([side.scenario for side in comparison.sides])
+    spending = f"{spending_in_words(comparison.spending(cheapest), name)} {per}"
 
     tied = comparison.leaders(name, ranked)
     if len(tied) > 1:
@@ -143,8 +232,10 @@ def _cheapest(comparison: Comparison) -> str:
             said += f", though {trouble}"
         if len(ranked) > 1:
             runner_up = ranked[1]
-            gap = text.amount(comparison.difference(name, runner_up, cheapest).mean, unit)
-            said += f". That is {gap} less than {runner_up.scenario.name}"
+            gap = comparison.difference(name, runner_up, cheapest)
+            said += f". That is {text.amount(gap.mean, unit)} less than {runner_up.scenario.name}"
+            if gap.low != gap.high:
+                said += f" ({interval_in_words(gap, unit)})"
     return " ".join([f"{said}.", *_best_on_the_trade(comparison, tied)])
 
 
@@ -163,15 +254,12 @@ def _best_on_the_trade(comparison: Comparison, cheapest: list[Side]) -> list[str
 
 
 def _one_model(comparison: Comparison) -> list[str]:
-    """Return a note that all the presets use one model, lest they be read as products with their prices."""
+    """Say that all the presets use one model, lest they be read as products with their prices."""
     presets = {side.scenario.policy.preset for side in comparison.sides}
     models = {side.scenario.model for side in comparison.sides}
     if len(presets) == 1 or len(models) > 1:
         return []
-    return [
-        f"All use the model {models.pop()}. This compares their rules for making room, "
-        "not the products or their prices."
-    ]
+    return [f"This compares rules for making room on one model ({models.pop()}), not products or prices."]
 
 
 def _main(comparison: Comparison) -> str:
@@ -187,6 +275,8 @@ def _ranked(sides: Sequence[Side], name: str, sign: int) -> list[Side]:
 def _names(sides: Sequence[Side]) -> str:
     """List the names of some scenarios, with semicolons if a name has a comma."""
     names = [side.scenario.name for side in sides]
+    if len(names) > MOST_NAMED:
+        names[MOST_NAMED - 1 :] = [f"{len(names) - MOST_NAMED + 1} others"]
     return "; ".join(names) if any("," in name for name in names) else text.listed(names)
 
 

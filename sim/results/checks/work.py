@@ -166,7 +166,7 @@ def left_out(settings: Iterable[tuple[str, Sequence[Failure]]], *, withholds: bo
         name, cause = failed[0]
         which = f"{name} is left out"
         if len(failed) > 1:
-            which = f"That leaves out {len(failed):,} settings, such as {name}"
+            which = f"{len(failed):,} settings are left out, such as {name}"
         summed.append(Failure(check, f"{which}: {_as_clause(cause)}", withholds))
     return summed
 
