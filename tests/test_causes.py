@@ -118,9 +118,9 @@ def test_a_harness_has_its_setting_named():
 def test_experiments_and_teams_name_the_key():
     scenario, named = sim.load(SELF_HOSTED, LATE), "Lower policy.trigger.above to"
     sound = sim.load(SELF_HOSTED, {"name": "sound"})
-    assert named in page(sim.compare([sound, scenario], **ONE_JOB))
+    assert named in page(sim.compare([sound, scenario], **ONE_JOB).explain())
     swept = sim.sweep(scenario, vary={"policy.trigger.above": ["80K", "119K"]}, **ONE_JOB)
-    assert named in page(swept)
+    assert named in page(swept.explain())
     assert swept.to_dict()["most_stalling"]["values"] == {"policy.trigger.above": 119_000}
     tuned = sim.tune(scenario, vary={"cache.ttl": ["5m", "1h"]}, **ONE_JOB)
     assert named in page(tuned)

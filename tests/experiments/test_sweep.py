@@ -137,8 +137,8 @@ def test_the_table_is_on_disk_before_the_sweep_ends(tmp_path):
 
 def test_the_day_of_the_list_prices_is_not_given_for_prices_that_are_varied():
     scenario = sim.load(RANDOM, priced_on="2026-10-01", turns=3)
-    assert "2026-10-01" in page(sim.sweep(scenario, "base=1K,2K"))
-    assert "2026-10-01" not in page(sim.sweep(scenario, "prices.input=1,2"))
+    assert "2026-10-01" in sim.sweep(scenario, "base=1K,2K").explain()
+    assert "2026-10-01" not in sim.sweep(scenario, "prices.input=1,2").explain()
 
 
 def test_a_long_key_is_broken_between_its_words():

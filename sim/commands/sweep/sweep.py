@@ -8,6 +8,8 @@ from typing import Any
 from sim.engines.choice import EngineChoice
 from sim.errors import WorkersKilled, warn
 from sim.experiments.current import discarded_by
+from sim.experiments.ends import check_ends
+from sim.experiments.requirements import exact
 from sim.experiments.space import Point, Space
 from sim.experiments.subject import SPENDING
 from sim.results import long_form, metrics
@@ -15,7 +17,7 @@ from sim.results.checks import work
 from sim.results.checks.failure import Failure, as_keys
 from sim.results.doubt import beyond_doubt, in_doubt
 from sim.results.stalls import Causes, causes_behind
-from sim.results.statistics import Estimate
+from sim.results.statistics import Estimate, Linearised, is_clear, paired
 from sim.runner.tasks import Compute
 from sim.scenario.billing import caveats
 from sim.scenario.values import assignments
@@ -32,6 +34,8 @@ class Sweep:
     """The metrics to print and draw."""
     allows_discards: bool
     finished: dict[Point, dict[str, Estimate]] = field(default_factory=dict)
+    spending: dict[Point, Linearised] = field(default_factory=dict)
+    """What each finished point spends, run by run, so that two can be told apart."""
 
     @property
     def complete(self) -> bool:
@@ -43,7 +47,7 @@ class Sweep:
         """The finished cells, in the grid's order."""
         return {point: self.finished[point] for point in self.points if point in self.finished}
 
-    @property
+    @cached_property
     def spent(self) -> str:
         """The name of the metric that measures spending: dollars, or tokens if a model has no price."""
         return metrics.spent(self.space.billings)
@@ -69,7 +73,39 @@ class Sweep:
         return min(sound, key=lambda point: work.charged(self.finished[point], self.spent), default=None)
 
     @cached_property
+    def as_cheap(self) -> list[Point]:
+        """The other points that pass the checks, and whose spending differs from the cheapest's only by chance."""
+        cheapest = self.cheapest
+        if cheapest is None:
+            return []
+        others = (point for point, failures in self.failures_at.items() if not failures and point != cheapest)
+        return [point for point in others if not self._differ(point, cheapest)]
+
+    def _differ(self, point: Point, against: Point) -> bool:
+        """Say whether two points clearly differ in what they spend."""
+        ours, theirs = self.spending[point], self.spending[against]
+        if ours.estimate.low is None or theirs.estimate.low is None:
+            return False
+        if "runs" in self.space.keys or ours.estimate.low == ours.estimate.high:  # there is nothing to pair
+            lower, higher = sorted([ours.estimate, theirs.estimate], key=lambda estimate: estimate.mean or 0)
+            return (higher.low or 0) > (lower.high or 0)
+        return is_clear(paired(ours, theirs))
+
+    @cached_property
     def failures(self) -> list[Failure]:
+        """Why settings are left out, and whether the cheapest is only the end of a range."""
+        cheapest = self.cheapest
+        if cheapest is None or not self.complete:
+            return self.left_out
+        idle = [
+            key
+            for index, key in enumerate(self.space.keys)
+            if any(point[index] != cheapest[index] for point in self.as_cheap)
+        ]
+        return [*self.left_out, *check_ends(self.space, cheapest, idle)]
+
+    @cached_property
+    def left_out(self) -> list[Failure]:
         """Why settings are left out of the answer."""
         by_cost = sorted(self.cells, key=lambda point: self.finished[point][self.spent].mean or 0)
         named = ((assignments(self.space.named(point)), self.failures_at[point]) for point in by_cost)
@@ -104,6 +140,7 @@ class Sweep:
             "complete": self.complete,
             **as_keys(self.failures),
             "cheapest": self.space.named(cheapest) if cheapest else None,
+            "as_cheap": [self.space.named(point) for point in self.as_cheap],
             "most_stalling": most_stalling,
             "cells": [
                 {
@@ -145,8 +182,11 @@ def sweep(
     try:
         for index, runs in space.subject.run_cells(cells, compute):
             estimates = space.subject.summarise(runs)
+            spending = space.subject.linearise(runs, result.spent)
             if cells[index].is_certain:
                 estimates = beyond_doubt(estimates)
+                spending = spending._replace(estimate=exact(spending.estimate))
+            result.spending[result.points[index]] = spending
             result.finished[result.points[index]] = estimates
             on_cell(result)
     except KeyboardInterrupt:
