@@ -3,12 +3,12 @@ import pytest
 
 import sim
 from sim.commands.sensitivity.constants import policy_constants
-from sim.commands.sensitivity.sobol import design, sobol_indices
+from sim.commands.sensitivity.sobol import are_enough, design, sobol_indices, whole_samples
 from sim.experiments.vary import space_of
 from sim.scenario import catalogue
 from tests.commands import cli
 from tests.experiments.cases import RANDOM, STEADY, saved
-from tests.pages import headline
+from tests.pages import headline, shows
 
 
 def test_ishigami():
@@ -21,6 +21,37 @@ def test_ishigami():
     mean, low, high = np.moveaxis([[estimate[:3] for estimate in index] for index in indices], -1, 0)
     assert mean == pytest.approx(expected, abs=0.02)
     assert ((low <= expected) & (expected <= high) & (high - low < 0.15)).all()
+
+
+def test_samples_with_a_gap_are_left_out_and_the_rest_give_the_indices_of_the_region_that_is_left():
+    # Without the top 4% of x, the parts of x + y + 0z span 0.96 and 1, so the variances are as 0.96² to 1.
+    rng = np.random.default_rng(0)
+    x, y, _ = np.moveaxis(design(3, 1024, rng), -1, 0)
+    values = np.where(x > 0.96, np.nan, x + y)
+    assert whole_samples(values).mean() == pytest.approx(0.96**2, abs=0.003)  # in both A and B
+    of_x = 0.96**2 / (0.96**2 + 1)
+    means = [estimate.mean for index in sobol_indices(values, rng) for estimate in index]
+    assert means == pytest.approx([of_x, of_x, 1 - of_x, 1 - of_x, 0, 0], abs=0.008)
+
+
+@pytest.mark.parametrize(
+    ("samples", "lost", "is_enough"), [(8, 0, True), (8, 1, False), (128, 12, True), (128, 13, False)]
+)
+def test_at_most_a_tenth_of_the_samples_may_be_left_out(samples, lost, is_enough):
+    assert are_enough(np.arange(samples) >= lost) == is_enough
+
+
+def test_a_study_goes_on_without_a_few_settings_that_cannot_be_measured():
+    # Nothing compacts at 1M. Of 64 values, Sobol's points take each once in A and once in B.
+    windows = [*range(10_000, 13_150, 50), 1_000_000]
+    vary = {"prices.input": "1:2", "turns": "60:62", "window": windows}
+    result = sim.sensitivity(sim.load(STEADY, runs=1), vary, metric="cycle_turns", samples=64)
+    points, left_out = result.samples(), result.to_dict()["left_out"]
+    spoilt = points[points.window == 1_000_000]["sample"].nunique()
+    assert (left_out["samples"], left_out["keys"]) == (spoilt, ["window"])
+    assert spoilt in (1, 2) and shows(headline(result), spoilt, 64)
+    assert result.to_dict()["indices"]["prices.input"]["total"]["mean"] == 0
+    assert "window=1000000" in str(result)
 
 
 def test_a_sum_shares_its_variance_by_the_squares_of_its_ranges(tmp_path):

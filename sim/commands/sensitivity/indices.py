@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.commands.sensitivity.sobol import Index, design, sobol_indices
+from sim import text
+from sim.commands.sensitivity.sobol import (
+    FEWEST_SAMPLES,
+    MOST_LEFT_OUT,
+    Index,
+    are_enough,
+    decides_gaps,
+    design,
+    sobol_indices,
+    whole_samples,
+)
 from sim.engines.choice import EngineChoice
 from sim.errors import InputError
 from sim.experiments.space import Point, Space
@@ -25,6 +35,18 @@ from sim.scenario.billing import caveats
 
 MOST_POINTS = 100_000
 MOST_NAMED = 4
+
+
+class LeftOut(NamedTuple):
+    """The samples that the indices leave out, as the metric has no figure at some of their points."""
+
+    samples: int
+    points: int
+    """The distinct points with no figure."""
+    keys: list[str]
+    """Those that decide whether there is a figure. They may matter more than their indices say."""
+    reason: str
+    """Where there is no figure, why, and what to change."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +66,7 @@ class Sensitivity:
     shares: dict[Point, dict[str, Estimate]]
     """What the checks on the work read, at each of them that left any undone. The others have nothing."""
     same_sessions: bool
+    left_out: LeftOut
 
     @property
     def stalling(self) -> float:
@@ -77,7 +100,7 @@ class Sensitivity:
 
     @property
     def values(self) -> Values:
-        """The metric's mean at the points of the two independent samples."""
+        """The metric's mean at the points of the two independent samples, or NaN where it has none."""
         return np.array([self.outcomes[point].mean for point in self.points[: 2 * self.samples]], np.float64)
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,6 +114,7 @@ class Sensitivity:
             "engine": self.engine.name,
             "metric": self.metric,
             "samples": self.samples,
+            "left_out": self.left_out._asdict(),
             "vary": {axis.key: list(axis.values) for axis in self.space.axes},
             **as_keys(self.failures),
             "stalling": self.stalling,
@@ -124,7 +148,7 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
     """
     inputs = len(space.axes)
     is_power_of_two = samples & (samples - 1) == 0
-    if samples < 8 or not is_power_of_two or samples * (inputs + 2) > MOST_POINTS:
+    if samples < FEWEST_SAMPLES or not is_power_of_two or samples * (inputs + 2) > MOST_POINTS:
         raise InputError(
             f"--samples: expected a power of two from 8 up, and samples × (keys + 2) within {MOST_POINTS:,}"
         )
@@ -144,10 +168,22 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
         undone[point] = subject.shares(runs) if subject.undone(runs).any() else {}
         if is_over_compactions or outcomes[point].mean is None:
             cadences[point] = metrics.summarise(runs, ("compactions", "stall_rate"))
-    if unknown := [point for point in distinct if outcomes[point].mean is None]:
-        in_order = {point: cadences[point] for point in distinct if point in cadences}
-        raise _cannot_be_measured(space, metric, unknown, in_order)
     values = np.array([outcomes[point].mean for point in points], np.float64).reshape(-1, samples)
+    unknown = [point for point in distinct if outcomes[point].mean is None]
+    in_order = {point: cadences[point] for point in distinct if point in cadences}
+    is_whole = whole_samples(values)
+    left_out = LeftOut(
+        samples=int((~is_whole).sum()),
+        points=len(unknown),
+        keys=[key for key, decides in zip(space.keys, decides_gaps(values), strict=True) if decides],
+        reason=_why_no_figure(space, unknown, in_order) if unknown else "",
+    )
+    if not are_enough(is_whole):
+        raise InputError(
+            f"--metric {metric}: {left_out.reason}. That spoils {left_out.samples:,} of {samples:,} samples; "
+            f"to rank the keys, at most {text.percent(MOST_LEFT_OUT)} may be left out "
+            f"and {FEWEST_SAMPLES} must remain. --metric compactions can always be measured"
+        )
     indices = dict(zip(space.keys, sobol_indices(values, rng), strict=True))
     ranked = sorted(indices, key=lambda key: -(indices[key].total.mean or 0))
     return Sensitivity(
@@ -160,13 +196,12 @@ def analyse(space: Space, metric: str, samples: int, compute: Compute) -> Sensit
         outcomes=outcomes,
         shares=undone,
         same_sessions=len({cell.source for cell in cells}) == 1,
+        left_out=left_out,
     )
 
 
-def _cannot_be_measured(
-    space: Space, metric: str, unknown: list[Point], cadences: dict[Point, dict[str, Estimate]]
-) -> InputError:
-    """Return the error for a metric that has no figure at some points, with advice that serves them all."""
+def _why_no_figure(space: Space, unknown: list[Point], cadences: dict[Point, dict[str, Estimate]]) -> str:
+    """Say where a metric cannot be measured and why, with advice that serves all such points."""
 
     def compactions(point: Point) -> float:
         return how_often(cadences[point])
@@ -176,8 +211,5 @@ def _cannot_be_measured(
     where = "some settings"
     if len(space.axes) <= MOST_NAMED:
         where = ", ".join(f"{key}={value}" for key, value in space.named(named).items())
-    return InputError(
-        f"--metric {metric}: cannot be measured at {where}, "
-        f"because {why_unmeasured(space.scenarios([worst])[0], cadences[worst], space.keys)}. "
-        "--metric compactions can always be measured"
-    )
+    why = why_unmeasured(space.scenarios([worst])[0], cadences[worst], space.keys)
+    return f"cannot be measured at {where}, because {why}"

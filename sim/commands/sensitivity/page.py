@@ -1,5 +1,9 @@
 """The page of `sim sensitivity`."""
 
+from statistics import fmean
+
+import numpy as np
+
 from sim import text
 from sim.commands.sensitivity.indices import MOST_NAMED, Sensitivity
 from sim.experiments.subject import ALL_METRICS
@@ -9,9 +13,10 @@ from sim.phrases.experiments import capital, describe_experiment, describe_perio
 from sim.phrases.runs import describe_causes, headline
 from sim.results.statistics import Estimate
 from sim.scenario.billing import notes
-from sim.scenario.values import assignments
+from sim.scenario.values import assignments, shown
 
 NEGLIGIBLE = 0.01
+MOST_ROWS = 6
 MOST_IN_FULL = 10
 OTHER_SESSIONS = (
     "A key of the workload also changes the sessions' luck, which adds to its share; more --runs lower that."
@@ -19,9 +24,51 @@ OTHER_SESSIONS = (
 
 
 def page(sensitivity: Sensitivity) -> Page:
-    """Build the page: each key's range, and the share of the metric's variance that it explains."""
-    ranges = {axis.key: listed(axis, axis.values) for axis in sensitivity.space.axes}
-    idle = _idle(sensitivity)
+    """Build the page: the keys that matter most, and in the explanation both indices of each and the method."""
+    causes = _causes(sensitivity)
+    blocks = [*_evidence(sensitivity), *causes[:1]]
+    if left_out := sensitivity.left_out.reason:
+        blocks.append(f"{capital(quoted(sensitivity.metric))} {left_out}.")
+    if not sensitivity.same_sessions:
+        blocks.append(OTHER_SESSIONS)
+    blocks += [*notes(sensitivity.space.billings), *_direction(sensitivity)]
+    explanation = [*_in_full(sensitivity), *causes[1:], *describe_period(sensitivity.space.scenario)]
+    return Page(describe_experiment(sensitivity.space), answer(sensitivity), blocks, explanation)
+
+
+def _evidence(sensitivity: Sensitivity) -> list[PageItem]:
+    """Return a table of the keys that matter most, with a note on any others that may matter."""
+    ranges, idle = _ranges(sensitivity), _idle(sensitivity)
+    keys = [key for key in sensitivity.indices if key not in idle]
+    totals = {key: sensitivity.indices[key].total for key in keys[:MOST_ROWS]}
+    rows = [[key, ranges[key], _share(total)] for key, total in totals.items()]
+    table = Table(("key", "varied over", "part in the variation\n(95% interval)"), rows, labels=2)
+    said = []
+    if len(keys) > MOST_ROWS:
+        said.append(f"These are the top {MOST_ROWS} of {len(keys)} keys that may matter.")
+    if sum(total.mean or 0 for total in totals.values()) > 1.005:
+        said.append("Parts can pass 100%, by chance or where keys act together.")
+    return [table, " ".join(said)] if said else [table]
+
+
+def _ranges(sensitivity: Sensitivity) -> dict[str, str]:
+    """Format the values over which each key was varied."""
+    return {axis.key: listed(axis, axis.values) for axis in sensitivity.space.axes}
+
+
+def _causes(sensitivity: Sensitivity) -> list[str]:
+    """Say why sessions stall where most do, the commonest cause first, if they fail a check."""
+    worst = sensitivity.most_stalling
+    if worst is None:
+        return []
+    values = sensitivity.space.named(worst)
+    where = f"At {assignments(values)}, where" if len(values) <= MOST_NAMED else "Where"
+    return describe_causes(sensitivity.causes, f"{where} most do")
+
+
+def _in_full(sensitivity: Sensitivity) -> list[PageItem]:
+    """Return the table of both indices of each key, and the method."""
+    ranges, idle = _ranges(sensitivity), _idle(sensitivity)
     hidden = idle if len(sensitivity.indices) > MOST_IN_FULL else []
     rows = [
         [key, ranges[key], _share(index.first), _share(index.total)]
@@ -36,31 +83,25 @@ def page(sensitivity: Sensitivity) -> Page:
     shares = [estimate.mean or 0 for index in sensitivity.indices.values() for estimate in index]
     if any(not -0.005 <= share <= 1.005 for share in shares):
         said.append("One figure alone that is under 0% or over 100% is chance; more --samples mend that.")
-    if not sensitivity.same_sessions:
-        said.append(OTHER_SESSIONS)
-    blocks: list[PageItem] = [
-        Table(("key", "varied over", "alone", "with the\nother keys"), rows, labels=2),
-        " ".join(said),
-        *_direction(sensitivity),
-    ]
     if hidden:
-        blocks.append(
-            "The keys that hardly matter are left out of the table; --out and --json give them all."
+        said.append("The keys that hardly matter are left out of the table; --out and --json give them all.")
+    if sensitivity.left_out.samples:
+        said.append(
+            "A sample is a group of settings that are set against each other. "
+            "One that holds a setting with no figure is left out whole, for every key."
         )
-    if worst := sensitivity.most_stalling:
-        values = sensitivity.space.named(worst)
-        where = f"At {assignments(values)}, where" if len(values) <= MOST_NAMED else "Where"
-        blocks += describe_causes(sensitivity.causes, f"{where} most do")
-    blocks += [*describe_period(sensitivity.space.scenario), *notes(sensitivity.space.billings)]
-    return Page(describe_experiment(sensitivity.space), answer(sensitivity), blocks)
+    return [Table(("key", "varied over", "alone", "with the other keys"), rows, labels=2), " ".join(said)]
 
 
 def answer(sensitivity: Sensitivity) -> str:
-    """Return the headline: which key matters most, if one clearly does, and how many hardly matter."""
+    """Return the headline: which key matters most, if one clearly does, and what that rests on."""
+    said = _ranking(sensitivity)
+    if lost := sensitivity.left_out.samples:
+        said += f" This holds only where it can be measured: {lost:,} of {sensitivity.samples:,} samples are left out."
     if not sensitivity.failures:
-        return _ranking(sensitivity)
+        return said
     stalls = headline("These figures count undone work as a saving.", sensitivity.failures)
-    return f"{stalls} Narrow the ranges before you trust this: {_ranking(sensitivity)}"
+    return f"{stalls} Narrow the ranges before you trust this: {said}"
 
 
 def _ranking(sensitivity: Sensitivity) -> str:
@@ -75,8 +116,8 @@ def _ranking(sensitivity: Sensitivity) -> str:
     share = f"{top.total.mean:.0%}" if top.total.mean < 1 else "nearly all"
     matters = "seems to matter" if close else "matters"
     said = (
-        f"{key} {matters} most to {metric}: "
-        f"it has a part in {share} of the variation between the settings tried."
+        f"{key} {matters} most to {metric}, which runs from {_range(sensitivity)} over the settings tried. "
+        f"It has a part in {share} of that variation."
     )
     if close:
         said += f" But {close[0]} may matter as much; raise --samples to tell."
@@ -93,31 +134,55 @@ def _direction(sensitivity: Sensitivity) -> list[str]:
     key, top = next(iter(sensitivity.indices.items()))
     if not top.total.mean or sensitivity.failures:
         return []
-
-    def setting_at(index: int) -> str:
-        return assignments({key: sensitivity.space.named(sensitivity.points[index])[key]})
-
-    low = setting_at(int(sensitivity.values.argmin()))
-    high = setting_at(int(sensitivity.values.argmax()))
-    advice = f"To see what each value of {key} gives, run `sim sweep` with a --vary of it."
-    if low == high:
+    advice = "To see what each value gives, run `sim sweep` with a --vary of that key."
+    means = _means_by(sensitivity, key)
+    if len(means) < 2:
         return [advice]
-    return [f"The lowest figure came with {low}, and the highest with {high}. {advice}"]
+    unit = ALL_METRICS[sensitivity.metric].unit
+    lowest, highest = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    return [
+        f"On average, {quoted(sensitivity.metric)} is {text.amount(means[lowest], unit)} with {lowest}, "
+        f"and {text.amount(means[highest], unit)} with {highest}. {advice}"
+    ]
+
+
+def _means_by(sensitivity: Sensitivity, key: str) -> dict[str, float]:
+    """Return the metric's mean for each listed value of a key, or each half of its range, by those in words."""
+    column = sensitivity.space.keys.index(key)
+    axis = sensitivity.space.axes[column]
+    middle = shown(key, axis.at(0.5))
+    grouped: dict[str, list[float]] = {}
+    for point, outcome in zip(sensitivity.points, sensitivity.values, strict=False):
+        if not axis.is_range:
+            group = assignments({key: point[column]})
+        elif _number(point[column]) < _number(axis.at(0.5)):
+            group = f"{key} under {middle}"
+        else:
+            group = f"{key} from {middle} up"
+        if not np.isnan(outcome):
+            grouped.setdefault(group, []).append(outcome)
+    return {group: fmean(outcomes) for group, outcomes in grouped.items()}
+
+
+def _number(value: object) -> float:
+    """Return a value of a range as a number, without any % sign."""
+    return float(str(value).removesuffix("%"))
 
 
 def _idle(sensitivity: Sensitivity) -> list[str]:
     """Return the keys, after the first, that are sure to explain almost nothing."""
-    return [
-        key for key, index in list(sensitivity.indices.items())[1:] if (index.total.high or 0) < NEGLIGIBLE
-    ]
+    others = list(sensitivity.indices.items())[1:]
+    small = [key for key, index in others if (index.total.high or 0) < NEGLIGIBLE]
+    return [key for key in small if key not in sensitivity.left_out.keys]
 
 
 def _range(sensitivity: Sensitivity) -> str:
     """Format the metric's lowest and highest value."""
-    return text.span(sensitivity.values.min(), sensitivity.values.max(), ALL_METRICS[sensitivity.metric].unit)
+    values = sensitivity.values
+    return text.span(np.nanmin(values), np.nanmax(values), ALL_METRICS[sensitivity.metric].unit)
 
 
 def _share(estimate: Estimate) -> str:
-    """Format a share of the variance, with its interval under it."""
+    """Format a share of the variance, with its interval."""
     mean, low, high = (f"{value:z.0%}" for value in (estimate.mean, estimate.low, estimate.high))
-    return mean if low == high else f"{mean}\n({low} to {high})"
+    return mean if low == high else f"{mean} ({low} to {high})"

@@ -3,8 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.results.statistics import RESAMPLES, Estimate, Values, bootstrap_interval
+
+FEWEST_SAMPLES = 8
+MOST_LEFT_OUT = 0.1
+"""Assumed: the share of samples that may be left out. They are lost where the function is extreme, not at random.
+
+If they cut an end off the range of one of two equal inputs of a sum, its share falls from 50% to 47%.
+"""
 
 
 class Index(NamedTuple):
@@ -26,13 +34,30 @@ def design(inputs: int, samples: int, rng: np.random.Generator) -> Values:
     return np.stack([a, b, *mixed])
 
 
+def whole_samples(values: Values) -> NDArray[np.bool_]:
+    """Say of each sample of `design` whether the function has a value, not NaN, at all of its points."""
+    return np.asarray(~np.isnan(values).any(axis=0))
+
+
+def are_enough(is_whole: NDArray[np.bool_]) -> bool:
+    """Say whether the whole samples can stand for all of them."""
+    return bool(is_whole.sum() >= FEWEST_SAMPLES and (~is_whole).mean() <= MOST_LEFT_OUT)
+
+
+def decides_gaps(values: Values) -> list[bool]:
+    """Say of each input whether changing it alone ever gives the function a value, or takes it away."""
+    is_missing = np.isnan(values)
+    return [bool((mixed != is_missing[0]).any()) for mixed in is_missing[2:]]
+
+
 def sobol_indices(values: Values, rng: np.random.Generator) -> list[Index]:
     """Estimate each input's Sobol indices from a function's values at the points of `design`.
 
     The estimators are those of Saltelli (2010) and Jansen. SciPy has the same ones, but its bootstrap takes
-    no seed.
+    no seed. They pair the points of a sample, so one that lacks a value is left out whole, for every input.
+    The indices are then those of the region in which the function has values.
     """
-
+    values = values[:, whole_samples(values)]
     samples = values.shape[1]
     first, total = _effects(values)
     resampled = [_effects(values[:, rng.integers(samples, size=samples)]) for _ in range(RESAMPLES)]
