@@ -158,7 +158,7 @@ def test_the_yaml_to_paste_gives_the_winner(tmp_path, changes):
     goal = "--maximize" if changes.get("cache.ttl") == "off" else "--minimize"  # or it would not be advised
     command = ("tune", file, goal, "cost_usd", *(f"--vary={each}" for each in assignments))
     lines = cli(*command, "--json").json()["yaml"]
-    assert lines.strip() in cli(*command).out
+    assert lines.strip() in cli(*command, "--explain").out
     pasted = tmp_path / "pasted.yaml"
     pasted.write_text(f"extends: {file.name}\n" + lines)
     assert sim.load(pasted, name="x") == sim.load(file, assignments, name="x") != sim.load(file, name="x")

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from sim import text
-from sim.commands.tune.page import DISCARDING, OUTSIDE, UNDONE, WITHIN, answer, groups, trade
+from sim.commands.tune.headline import answer, why_outside
+from sim.commands.tune.page import DISCARDING, OUTSIDE, UNDONE, UNSURE, WITHIN, groups, trade
 from sim.commands.tune.trials import Trial
 from sim.commands.tune.tuning import Tuning
 from sim.experiments.subject import ALL_METRICS
@@ -28,6 +29,7 @@ LOOKS = {
     UNDONE: partial(Markers, shape="thin-cross", colour=RED),
     DISCARDING: partial(Markers, shape="triangle-down", colour=RED, style="hollow"),
     OUTSIDE: partial(Markers, colour=GREY, style="hollow"),
+    UNSURE: partial(Markers, shape="diamond", colour=GREY),
     WITHIN: partial(Markers, colour=SKY),
     CURRENT: partial(Markers, shape="square", colour=INK, size=1.25),
     BEST: partial(Markers, shape="star", colour=ORANGE, size=2.6, style="outlined"),
@@ -109,8 +111,8 @@ def _front(tuning: Tuning, *, with_whiskers: bool) -> Chart:
         Scale(ALL_METRICS[traded].label, "tokens"),
         Scale(f"{spent.label} a {tuning.subject.run}", spent.unit),
         series,
-        note="in the search. A ring marks the slider's setting. "
-        "The Pareto front joins those that no other beats on both counts.",
+        note=f"on the search's {text.plural(tuning.space.scenario.runs, tuning.subject.run)}. "
+        "A ring marks the slider's setting. The Pareto front joins those that no other beats on both counts.",
     )
 
 
@@ -134,15 +136,20 @@ def _along(tuning: Tuning, grouped: Groups, key: str, name: str) -> Chart:
         return places[trial.point[column]]
 
     # Trials are ranked on the runs that all share; a limit is decided on as many as it took.
-    series: list[AnySeries] = [*_markers(tuning, grouped, place, name, common=name == tuning.goal.metric)]
+    common = name == tuning.goal.metric
+    series: list[AnySeries] = [*_markers(tuning, grouped, place, name, common=common)]
+    fewest = tuning.space.scenario.runs
+    most = fewest if common else max(trial.count for trial in tuning.search.trials.values())
+    runs = text.span(fewest, most, "count") if most > fewest else f"{fewest:,}"
+    note = f"with 95% intervals, from {runs} {tuning.subject.run}s each"
+    if not common:
+        note += ". A limit is met only if the whole interval is within it."
     for limit in tuning.goal.limits:
         if limit.metric == name:
             series.append(
                 Rule(limit.bound, name=f"Limit {text.amount(limit.bound, metric.unit)}", colour=RED)
             )
-    return Chart(
-        f"{metric.label} by {key}", across.scale, Scale(unit=metric.unit), series, note="with 95% intervals"
-    )
+    return Chart(f"{metric.label} by {key}", across.scale, Scale(unit=metric.unit), series, note=note)
 
 
 def _markers(
@@ -183,13 +190,16 @@ def _reading(tuning: Tuning, trial: Trial, group: str, paths: Paths) -> Reading:
     for name in (tuning.goal.metric, *limited, *tuning.subject.headline(tuning.spent)):
         metric = ALL_METRICS[name]
         figures[metric.label] = with_interval(trial.estimate(name, common=name not in limited), metric.unit)
-    if group == OUTSIDE:
-        warning = f"{OUTSIDE}."
+    if group in (OUTSIDE, UNSURE):
+        warning = why_outside(tuning, trial)
     else:
         warning = " ".join(failure.cause for failure in tuning.search.failures(trial))
     command = "team" if tuning.space.scenario.team else "run"
+    runs = f"the search's {text.plural(len(trial.cell.runs), tuning.subject.run)}"
+    if limited and trial.count > len(trial.cell.runs):
+        runs += f", and those with a limit from {trial.count:,}"
     caption = (
-        "Those figures are from the search. Below is the whole scenario, with the slider's values in it. "
+        f"Those figures are from {runs}. Below is the whole scenario, with the slider's values in it. "
         f"Save it as chosen.yaml, and simulate it with: sim {command} chosen.yaml"
     )
     scenario = load(tuning.space.scenario, tuning.space.layers(trial.point))

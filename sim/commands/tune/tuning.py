@@ -143,6 +143,22 @@ class Tuning:
         """Whether the unchanged scenario is sound and meets the limits, on the fresh sessions."""
         return bool(self.search.qualifies(self.baseline, self.baseline.count))
 
+    @property
+    def is_worse(self) -> bool:
+        """Whether the current setting, which may lie outside the values tried, qualifies and beats the winner."""
+        difference = self.differences[self.goal.metric]
+        return (
+            self.baseline_qualifies and is_clear(difference) and self.goal.sign * (difference.mean or 0) > 0
+        )
+
+    @property
+    def next_better(self) -> Trial | None:
+        """The trial that ranks just above the winner, and so shows what holds the winner back."""
+        ranked = self.search.ranked()
+        if self.winner not in ranked[1:]:
+            return None
+        return ranked[ranked.index(self.winner) - 1]
+
     @cached_property
     def front(self) -> list[Trial]:
         """The trials that no other beats on both cost and memory (the Pareto front), cheapest first.
