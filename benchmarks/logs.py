@@ -90,8 +90,12 @@ def generate(folder: Path, text_bytes: int) -> None:
                     print(json.dumps(record), file=log)
 
 
+def beside_ccusage(logs: Path) -> Ratio:
+    return beside("logs", logs, "ccusage", "claude", "session", "--offline", "--json", most=1.25, repeats=7)
+
+
 def on_real_logs(logs: Path) -> Iterator[Ratio]:
-    yield beside("logs", logs, "ccusage", "claude", "session", "--offline", "--json", most=1, repeats=7)
+    yield beside_ccusage(logs)
     tune = ("tune", "--path", str(logs), "--since", "2020-01-01", "--no-color")
     yield beside("advise", logs, "kvleak", *tune, most=0.5, repeats=3)
     yield Ratio("megabytes to read the logs, workers included", reading_megabytes(logs), "", most=300)

@@ -26,6 +26,11 @@ def dotted(version: Version) -> str:
     return ".".join(map(str, version))
 
 
+def has_facts(preset: str) -> bool:
+    """Say whether a preset is that of a harness in this folder, without loading any."""
+    return (Path(__file__).parent / preset.replace("-", "_") / "facts.toml").exists()
+
+
 @cache
 def read_facts(path: Path) -> Facts:
     """Return a whole file of facts."""

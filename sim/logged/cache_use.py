@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from sim.logs.corpus import Session
 from sim.logs.lifetimes import last_pings, turn_starts
+from sim.logs.rows import joined
 
 MISSED = 0.25
 """A request missed the cache if it failed to read this share of what it had in common with the one before."""
@@ -47,20 +48,26 @@ class CacheUse(NamedTuple):
         return self.is_live & ~self.fell
 
 
-def cache_use(session: Session) -> CacheUse:
-    """Work out which requests of a session found the cache expired or missed it, and by how many tokens."""
-    rows = session.requests
-    context, began, lifetimes = rows["context"], rows["began"], rows["lifetime"]
-    before = np.append(0, context[:-1])
+def cache_use(*sessions: Session) -> CacheUse:
+    """Work out which requests of some sessions found the cache expired or missed it, and by how many tokens.
+
+    The sessions follow one another in the result. Many at once take far less time than each alone.
+    """
+    rows = joined([session.requests for session in sessions])
+    context, began, lifetimes, models = rows["context"], rows["began"], rows["lifetime"], rows["model"]
+    lengths = np.array([len(session.requests) for session in sessions], np.intp)
+    first, own = np.repeat(lengths.cumsum() - lengths, lengths), np.arange(len(rows))
+    has_previous, previous = own > first, np.maximum(own - 1, first)
+    before = context[previous] * has_previous
     common = np.minimum(before, context) * (rows["compaction"] == 0) * (lifetimes > 0)
-    last_used = np.maximum(np.append(began[0], began[:-1]), last_pings(session))
-    switched = np.diff(rows["model"], prepend=rows["model"][0]) != 0
-    turn_start = np.append(0, context[turn_starts(session)[:-1]])
+    last_used = np.maximum(began[previous], np.concatenate([np.empty(0), *map(last_pings, sessions)]))
+    switched = models != models[previous]
+    turn_start = context[np.maximum(turn_starts(rows), first)[previous]] * has_previous
     return CacheUse(
         common=common,
         unread=np.maximum(common - rows["cache_read_tokens"], 0),
         before_last_turn=turn_start * ((rows["turns"] > 0) & ~switched & (turn_start <= common)),
-        overdue=began - last_used - np.append(0, lifetimes[:-1]),
+        overdue=began - last_used - lifetimes[previous] * has_previous,
         switched=switched,
         fell=context < before,
     )

@@ -83,7 +83,7 @@ class Observed:
     def __init__(self, sessions: Sequence[Session]) -> None:
         self.sessions = sessions
         self.bases = bases(sessions)
-        self._cache = CacheUse._make(map(np.concatenate, zip(*map(cache_use, sessions), strict=True)))
+        self._cache = cache_use(*sessions)
         self._rows = joined([session.requests for session in sessions])
         self._fitted: dict[tuple[int | None, int | None], FittedCache] = {}
 

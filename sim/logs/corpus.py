@@ -85,7 +85,7 @@ class Corpus:
     @property
     def threads(self) -> list[Session]:
         """Every thread that made a request: each main thread and its subagents, and then the orphans."""
-        return [*(thread for session in self.sessions for thread in session.threads), *self.orphans]
+        return [thread for session in self.sessions for thread in session.threads] + self.orphans
 
     @property
     def billings(self) -> list[Billing]:

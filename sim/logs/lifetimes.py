@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sim.harnesses.models import cache_lifetime
 from sim.logs.corpus import Corpus, Session
 from sim.logs.records import PING
+from sim.logs.rows import Rows
 
 MINUTE, FIVE_MINUTES, HOUR = 60, 300, 3600
 IMPLICIT_TTL = 1800
@@ -70,13 +71,14 @@ def set_lifetimes(corpus: Corpus) -> None:
 def last_pings(thread: Session) -> NDArray[np.float64]:
     """Return the time of the last ping before each request, or minus infinity where none had been sent."""
     calls = thread.side_calls
+    if not len(calls):  # as in most threads
+        return np.full(len(thread.requests), -np.inf)
     times = np.append(-np.inf, calls["began"][calls["purpose"] == PING])
     return times[times.searchsorted(thread.requests["began"], "right") - 1]
 
 
-def turn_starts(thread: Session) -> NDArray[np.intp]:
+def turn_starts(rows: Rows) -> NDArray[np.intp]:
     """Return for each request the row of the first in its turn, or of the first since a compaction within it."""
-    rows = thread.requests
     is_first = (rows["turns"] > 0) | (rows["compaction"] > 0)
     return np.maximum.accumulate(np.where(is_first, np.arange(len(rows)), 0))
 
@@ -142,7 +144,7 @@ def _pauses(thread: Session, served: NDArray[np.intp]) -> Pauses:
     # Other sessions keep the base warm, so only a read of more shows that this thread's own prefix was kept.
     smallest = context[served].min()
     # Some providers rewrite the last turn when a new one opens, so only what came before it is surely at stake.
-    at_stake = np.minimum(context[turn_starts(thread)[before]], context[after]) - smallest
+    at_stake = np.minimum(context[turn_starts(rows)[before]], context[after]) - smallest
     is_hit = read >= smallest
     is_miss = ~is_hit & ((at_stake >= LEAST_AT_STAKE) | (2 * read < smallest))
     return Pauses(pause[tells & is_hit], pause[tells & is_miss])

@@ -1,8 +1,9 @@
 """Logged requests as the rows of one array, so that they can be priced and summed at once."""
 
 from collections.abc import Iterator, Sequence, Sized
+from itertools import accumulate, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,9 +52,9 @@ def joined(parts: Sequence[Rows]) -> Rows:
     return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(ROW)
 
 
-def cut_like(rows: Rows, parts: Sequence[Sized]) -> Iterator[Rows]:
+def cut_like(rows: NDArray[Any], parts: Sequence[Sized]) -> Iterator[NDArray[Any]]:
     """Cut rows into consecutive pieces, each as long as one of `parts`."""
-    return iter(np.split(rows, np.cumsum([len(part) for part in parts], dtype=np.int64)))
+    return (rows[start:end] for start, end in pairwise(accumulate(map(len, parts), initial=0)))
 
 
 def input_cost(rows: Rows) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from sim.logs.records import OTHER, Request, Thread
 
@@ -23,7 +24,7 @@ def set_aside_uncounted(threads: Sequence[Thread]) -> int:
 
 
 def _is_whole(thread: Thread) -> bool:
-    return all(request.context for request in thread.requests)
+    return all(map(attrgetter("context"), thread.requests))
 
 
 def _taken_from(thread: Thread) -> list[Request]:

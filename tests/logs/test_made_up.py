@@ -1,8 +1,15 @@
 """What is read from made-up logs is what was written, in every format and for every model that it offers."""
 
+import gc
+import subprocess
+import sys
+
 import pytest
 
 import sim
+from sim.harnesses.facts import has_facts
+from sim.harnesses.known import harnesses
+from sim.logged.cache_use import cache_use
 from sim.logs.gathering import read_corpus
 from sim.logs.records import PING, SUMMARY, WORK
 from tests.logs.made_up import FORMATS, OFFERS, write_logs
@@ -39,3 +46,38 @@ def test_a_seed_fixes_the_logs_and_some_seeds_have_pings(tmp_path):
     truths = [write_logs(tmp_path, "pi", seed % 20, sessions=1, growth=0.2) for seed in range(21)]
     assert truths[0] == truths[20] != truths[1]
     assert any(call.kind == "ping" for truth in truths for call in truth.calls)
+
+
+@pytest.mark.parametrize("harness", FORMATS)
+def test_reading_leaves_no_cycles_of_garbage(tmp_path, harness):
+    """The command reads with the collector off, so they would pile up."""
+    write_logs(tmp_path, harness, 0, sessions=2, growth=0.2)
+    read_corpus(tmp_path)  # which fills the caches
+    gc.collect()
+    gc.disable()
+    try:
+        read_corpus(tmp_path)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
+
+
+def test_a_harness_is_known_alike_with_and_without_loading_it():
+    assert {name for name in [*FORMATS, *harnesses()] if has_facts(name)} == set(harnesses())
+
+
+def test_the_default_page_loads_no_mechanism_and_no_yaml(tmp_path):
+    write_logs(tmp_path, "claude-code", 0, sessions=1, growth=1.2)
+    code = "import sys, sim.cli.program; repr(sim.logs(sys.argv[1])); print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split())
+    assert "sim.commands.logs.page" in imported
+    assert imported.isdisjoint({"sim.mechanisms.registry", "ruamel.yaml"})
+
+
+def test_sessions_use_the_cache_together_as_each_does_alone(tmp_path):
+    for harness in FORMATS:
+        write_logs(tmp_path / harness, harness, 3, sessions=2, growth=0.5)
+    sessions = read_corpus(tmp_path).sessions
+    alone = zip(*map(cache_use, sessions), strict=True)
+    for together, parts in zip(cache_use(*sessions), alone, strict=True):
+        assert together.tolist() == [value for part in parts for value in part.tolist()]

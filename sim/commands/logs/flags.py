@@ -1,5 +1,9 @@
 """The flags of `sim logs`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -43,11 +47,24 @@ def logs(
     It reads the logs of Claude Code, Codex, Gemini CLI, opencode and pi, and ATIF files.
     """
     outputs = Outputs(json, explain, save_traces=traces, save_table=out, plot=plot)
-    from sim.logs.reading import reading
+    with _without_collecting():
+        from sim.logs.reading import reading
 
-    # Workers read while this process imports the analysis.
-    with progress_bar("files") as progress, reading(paths or ()) as arriving:
-        result = sim.logs(
-            arriving, since=since, until=until, prices=prices, by=by, session=session, progress=progress
-        )
+        # Workers read while this process imports what it will need.
+        with progress_bar("files") as progress, reading(paths or ()) as arriving:
+            import_module("sim.page.terminal")
+            result = sim.logs(
+                arriving, since=since, until=until, prices=prices, by=by, session=session, progress=progress
+            )
     outputs.deliver(result)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Spare the search for cycles of garbage, which takes a twentieth of the time and finds next to none."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

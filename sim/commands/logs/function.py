@@ -45,7 +45,7 @@ class LogsResult(Plottable, AlreadyRead):
 
         make_folder(Path(folder))
         taken: set[str] = set()
-        for rebuilt in self._analysis.rebuilt():
+        for rebuilt in self._analysis.workloads.rebuilt():
             name = stem = Path(rebuilt.session.file).name.partition(".")[0] or "session"
             while name.lower() in taken:
                 name = f"{stem}-{len(taken)}" if name == stem else f"{name}-"
@@ -53,7 +53,7 @@ class LogsResult(Plottable, AlreadyRead):
             table = rebuilt.table._replace(prompt=rebuilt.table.prompt.copy())
             table.prompt[0] += rebuilt.inherited
             write_text(Path(folder, f"{name}.csv"), format_trace(table))
-            keys = self._analysis.scenario_of(rebuilt)
+            keys = self._analysis.workloads.scenario_of(rebuilt)
             keys["workload"]["trace"] = f"{name}.csv"
             write_text(
                 Path(folder, f"{name}.yaml"), scenario_text(["A logged session, as a trace."], keys, {})
@@ -78,6 +78,9 @@ class LogsResult(Plottable, AlreadyRead):
     def _page(self) -> Page:
         grouped = tabulated(self._by, self._groups) if self._by else None
         return pages.page(self._analysis, grouped, _learnt_allowances(self._analysis.corpus))
+
+    def _explained(self) -> Page:
+        return pages.with_sizes(self._page(), self._analysis).explained()
 
     def _drawing(self) -> "Drawing":
         from sim.commands.logs.charts import drawing

@@ -6,7 +6,7 @@ from sim import text
 from sim.commands.logs.gaps import gaps_of
 from sim.commands.logs.group_table import Grouped
 from sim.commands.logs.totals import Totals
-from sim.harnesses.known import harnesses
+from sim.harnesses.facts import has_facts
 from sim.logged.allowance import Allowance
 from sim.logged.totals import TOKENS
 from sim.logs.records import ADVISOR, OTHER, PING, SUMMARY
@@ -33,11 +33,6 @@ def page(counted: Totals, grouped: Grouped | None, allowances: Mapping[Traits, A
     ]
     if counted.cost_usd is not None:
         bills.append(["Cost", *(text.amount(side["cost_usd"], "usd") for side in sides.values())])
-    sizes = [
-        [label, *map(text.tokens, spread.values())]
-        for label, spread in zip(SIZES, counted.sizes.values(), strict=True)
-        if spread
-    ]
     price_notes = counted.corpus.caveats()["price_notes"]
     evidence: list[PageItem] = [
         Table(("", *sides), bills),
@@ -47,8 +42,6 @@ def page(counted: Totals, grouped: Grouped | None, allowances: Mapping[Traits, A
     explanation: list[PageItem] = [
         " ".join([*_notes(counted), describe_prices(counted.corpus, price_notes)]).strip()
     ]
-    if sizes:
-        explanation.insert(0, Table(("", "mean", "median", "90th percentile"), sizes))
     if grouped:
         evidence, explanation = list(grouped.blocks), [*grouped.explanation, *evidence, *explanation]
     blocks = [*evidence, first_price_note(price_notes)]
@@ -57,13 +50,26 @@ def page(counted: Totals, grouped: Grouped | None, allowances: Mapping[Traits, A
             f"Your {traits.title} plan allows about {text.dollars(allowance.usd)} of use in five hours."
         )
         explanation.append(describe_allowance(allowance, traits.title))
-    if any(session.harness in harnesses() for session in counted.corpus.sessions):
+    if any(map(has_facts, {session.harness for session in counted.corpus.sessions})):
         blocks.append("To see which settings would cost less, run `sim advise` on the same logs.")
     others = " and ".join(name for name in sides if name != "main thread")
     title = describe(counted.corpus, counted.totals["sessions"])
     if counted.cost_usd is not None:
         title += f" · {whose_prices(counted.corpus)}"
     return Page(title, _answer(counted, others), list(filter(None, blocks)), list(filter(None, explanation)))
+
+
+def with_sizes(brief: Page, counted: Totals) -> Page:
+    """Open a page's explanation with the sizes of the base, a turn and the residual."""
+    sizes = [
+        [label, *map(text.tokens, spread.values())]
+        for label, spread in zip(SIZES, counted.workloads.sizes().values(), strict=True)
+        if spread
+    ]
+    if not sizes:
+        return brief
+    table = Table(("", "mean", "median", "90th percentile"), sizes)
+    return brief._replace(explanation=[table, *brief.explanation])
 
 
 def _compactions(counted: Totals) -> int:
