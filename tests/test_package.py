@@ -45,7 +45,7 @@ def test_bash_completes_commands_and_flags(program, shell, tmp_path):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, sim.cli.program, sim.page.result; print(*sys.modules)"
+    code = "import sys, sim.cli.program, sim.page.result; sim.cli.program.program(); print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "sim.page.html" in imported
     assert imported.isdisjoint({"plotly", "jinja2", "numpy", "pandas", "matplotlib"})

@@ -45,19 +45,6 @@ def _show_completion(context: Context, shell: str | None) -> None:
     raise Exit
 
 
-app = Typer(
-    cls=_Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for name in command_names():
-    app.command()(getattr(import_module(f"sim.commands.{name}.flags"), name))
-
-
-@app.callback()
 def _about(
     version: Annotated[
         bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
@@ -80,16 +67,33 @@ def _about(
     """
 
 
+def program(*names: str) -> Typer:
+    """Return the program with some of its commands, or with all."""
+    app = Typer(
+        cls=_Commands,
+        callback=_about,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names or command_names():
+        app.command()(getattr(import_module(f"sim.commands.{name}.flags"), name))
+    return app
+
+
 def execute(output_failures: Sequence[OSError] = ()) -> None:
     """Run the command in `sys.argv`, and exit with its status. `output_failures` are those of standard output."""
     completion_init()  # Typer answers a shell by itself only if it also owns the flag
+    named = [word for word in sys.argv[1:2] if word in command_names()]  # it need not wait for the others
     status: Any = 0
     problems: list[str] = []
     with warnings.catch_warnings(), sparing_inputs():
         warnings.simplefilter("default", SimWarning)
         warnings.showwarning = lambda message, *_, **__: tell(f"note: {message}", "yellow")
         try:
-            app()
+            program(*named)()
         except SystemExit as stop:
             status = stop.code
         except ClusterError as error:

@@ -65,7 +65,7 @@ class Outputs:
         if self._as_json:
             print(as_json(result.to_dict()), flush=True)
         elif self._explains:
-            show(result._explained(), console())
+            show(result._page().explained(), console())
         else:
             show(result._page(), console())
         problems: list[str] = []

@@ -32,10 +32,6 @@ class Result(ABC):
     @abstractmethod
     def _page(self) -> Page: ...
 
-    def _explained(self) -> Page:
-        """Return the page of `--explain`. A result may add what is too slow to work out for every page."""
-        return self._page().explained()
-
     def _long_rows(self) -> Iterator[dict[str, Any]]:
         raise InputError("long=True: this result's table has no estimates of metrics, so it has no long form")
 
@@ -61,7 +57,7 @@ class Result(ABC):
         """Return what `--explain` prints: the page with its method, its minor notes and the meaning of its terms."""
         from sim.page.terminal import as_text
 
-        return as_text(self._explained())
+        return as_text(self._page().explained())
 
     def __repr__(self) -> str:
         from sim.page.terminal import as_text

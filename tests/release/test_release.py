@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.cli.program import app
+from sim.cli.program import program
 from tests.commands import cli
 from tests.release import surface
 
@@ -98,7 +98,7 @@ def test_no_json_key_is_gone(folder, command, promised, monkeypatch):
 
 @pytest.mark.parametrize("path", files("flags.json"))
 def test_no_command_or_flag_is_gone(path):
-    now = surface.flags(app)
+    now = surface.flags(program())
     for command, promised in read(path).items():
         assert set(promised) <= set(now[command]), command
 
