@@ -1,6 +1,6 @@
 """A page is what a result says. It is plain text throughout, to be shown in a terminal, notebook or report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from itertools import chain
 from typing import NamedTuple
@@ -43,10 +43,13 @@ class Page(NamedTuple):
     """What could change a decision. With the title and the answer, it fits 40 lines and 250 words."""
     explanation: Sequence[PageItem] = ()
     """The method and the minor notes, which `--explain` adds."""
+    slow_explanation: Callable[[], Sequence[PageItem]] = tuple
+    """Works out more of that, which the page should not wait for."""
 
     def explained(self) -> "Page":
         """Return the page with its explanation and the meanings of its words."""
-        whole = self._replace(blocks=[*self.blocks, *self.explanation], explanation=())
+        blocks = [*self.blocks, *self.slow_explanation(), *self.explanation]
+        whole = self._replace(blocks=blocks, explanation=(), slow_explanation=tuple)
         return whole._replace(blocks=[*whole.blocks, *filter(None, [whole.glossary])])
 
     @property

@@ -14,6 +14,7 @@ from sim.logs.gathering import read_corpus
 from sim.logs.records import PING, SUMMARY, WORK
 from tests.logs.made_up import FORMATS, OFFERS, write_logs
 from tests.logs.making import START
+from tests.pages import shows
 
 PURPOSES = {"request": WORK, "summary": SUMMARY, "ping": PING}
 COLUMNS = ["purpose", "input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens", "turns"]
@@ -81,3 +82,10 @@ def test_sessions_use_the_cache_together_as_each_does_alone(tmp_path):
     alone = zip(*map(cache_use, sessions), strict=True)
     for together, parts in zip(cache_use(*sessions), alone, strict=True):
         assert together.tolist() == [value for part in parts for value in part.tolist()]
+
+
+def test_the_sizes_are_in_the_explanation(tmp_path):
+    write_logs(tmp_path, "claude-code", 0, sessions=2, growth=0.5)
+    result = sim.logs(tmp_path)
+    turn = result.to_dict()["sizes"]["turn"].values()
+    assert (shows(str(result), *turn), shows(result.explain(), *turn)) == (False, True)

@@ -79,9 +79,6 @@ class LogsResult(Plottable, AlreadyRead):
         grouped = tabulated(self._by, self._groups) if self._by else None
         return pages.page(self._analysis, grouped, _learnt_allowances(self._analysis.corpus))
 
-    def _explained(self) -> Page:
-        return pages.with_sizes(self._page(), self._analysis).explained()
-
     def _drawing(self) -> "Drawing":
         from sim.commands.logs.charts import drawing
 

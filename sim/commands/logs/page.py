@@ -56,20 +56,23 @@ def page(counted: Totals, grouped: Grouped | None, allowances: Mapping[Traits, A
     title = describe(counted.corpus, counted.totals["sessions"])
     if counted.cost_usd is not None:
         title += f" · {whose_prices(counted.corpus)}"
-    return Page(title, _answer(counted, others), list(filter(None, blocks)), list(filter(None, explanation)))
+    return Page(
+        title,
+        _answer(counted, others),
+        list(filter(None, blocks)),
+        list(filter(None, explanation)),
+        lambda: _sizes(counted),
+    )
 
 
-def with_sizes(brief: Page, counted: Totals) -> Page:
-    """Open a page's explanation with the sizes of the base, a turn and the residual."""
+def _sizes(counted: Totals) -> list[Table]:
+    """Tabulate the sizes of the base, a turn and the residual."""
     sizes = [
         [label, *map(text.tokens, spread.values())]
         for label, spread in zip(SIZES, counted.workloads.sizes().values(), strict=True)
         if spread
     ]
-    if not sizes:
-        return brief
-    table = Table(("", "mean", "median", "90th percentile"), sizes)
-    return brief._replace(explanation=[table, *brief.explanation])
+    return [Table(("", "mean", "median", "90th percentile"), sizes)] if sizes else []
 
 
 def _compactions(counted: Totals) -> int:
