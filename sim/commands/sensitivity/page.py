@@ -97,7 +97,7 @@ def answer(sensitivity: Sensitivity) -> str:
     """Return the headline: which key matters most, if one clearly does, and what that rests on."""
     said = _ranking(sensitivity)
     if lost := sensitivity.left_out.samples:
-        said += f" This holds only where it can be measured: {lost:,} of {sensitivity.samples:,} samples are left out."
+        said += f" This holds where it can be measured, and leaves out {lost:,} of {sensitivity.samples:,} samples."
     if not sensitivity.failures:
         return said
     stalls = headline("These figures count undone work as a saving.", sensitivity.failures)
