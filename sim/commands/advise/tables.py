@@ -26,7 +26,8 @@ def turns_held(advice: Advice, option: Option) -> float:
 def label_of(settings: Choices) -> str:
     """Return a name for some settings that is short enough for a table, as it names one model at most."""
     if len(settings.windows) < 2:
-        return name_of(settings)
+        without_provider = tuple((model.rpartition("/")[2], window) for model, window in settings.windows)
+        return name_of(settings._replace(windows=without_provider))
     label = name_of(settings._replace(windows=()))
     sizes = "/".join(dict.fromkeys(text.tokens(window) for _, window in settings.windows))
     return f"window {sizes} by model, {label}".removesuffix(", no change")
