@@ -73,7 +73,7 @@ Explain = Annotated[
     bool, Option("--explain", help="Add the method, the minor notes and the meaning of the terms.")
 ]
 TableFile = Annotated[
-    Path | None, output("--out", "Write the figures as a table: .csv, .tsv, .json or .jsonl.")
+    Path | None, output("--out", "Write the figures as a table: .csv, .tsv, .json, .jsonl, .md or .tex.")
 ]
 Plot = Annotated[Path | None, output("--plot", "Draw the figure: .png, .svg or .pdf.")]
 Html = Annotated[Path | None, output("--html", "Write a report to share: one .html file.")]

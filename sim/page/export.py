@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError
 from sim.files import PathLike, check_writable, write_text
+from sim.page.typeset import as_latex, as_markdown
 from sim.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".md", ".tex")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+TYPESET = {".md": as_markdown, ".tex": as_latex}
 
 Columns = Mapping[str, Iterable[Any]]
 
@@ -81,8 +83,13 @@ def _of_one_type(column: Any, *, is_varied: bool) -> Any:
 
 
 def write_table(path: PathLike, columns: Columns) -> None:
-    """Write columns as CSV, TSV, JSON or JSON lines, by the path's suffix."""
+    """Write columns as CSV, TSV, JSON, JSON lines, Markdown or LaTeX, by the path's suffix."""
     suffix = suffix_of(path, TABLE_SUFFIXES)
+    if typeset := TYPESET.get(suffix):
+        write_text(
+            path, typeset({name: list(map(_python_value, column)) for name, column in columns.items()})
+        )
+        return
     rows = zip(*(map(_python_value, column) for column in columns.values()), strict=True)
     if suffix in (".json", ".jsonl"):
         lines = [json.dumps(dict(zip(columns, row, strict=True))) for row in rows]

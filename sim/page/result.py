@@ -50,7 +50,7 @@ class Result(ABC):
         return frame_of(self._table(long), self._varied())
 
     def save_table(self, path: PathLike, *, long: bool = False) -> None:
-        """Write `to_frame()` as CSV, TSV, JSON or JSON lines, by the suffix."""
+        """Write `to_frame()` as CSV, TSV, JSON or JSON lines, or rounded as Markdown or LaTeX, by the suffix."""
         write_table(path, self._table(long))
 
     def explain(self) -> str:
@@ -110,6 +110,7 @@ class Plottable(Result):
 
         `panel` is one of `panels`, to draw it alone. With `ax`, that panel, or else the first, is drawn into
         your own Matplotlib axes, and their figure is returned. Fonts, sizes and colours follow your rcParams.
+        Panels are rearranged to fit the width of `figure.figsize`, and the height grows if they need more.
 
         >>> import sim
         >>> result = sim.run(sim.load("light_chat", turns=3, runs=2), jobs=1)
