@@ -1,11 +1,13 @@
 """Panels, the user's own axes, and the user's rcParams, for every result that can be drawn."""
 
 import io
+from itertools import combinations
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import matplotlib.style
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.image import imread
@@ -116,6 +118,54 @@ def test_drawing_into_axes_leaves_the_rest_of_the_figure_as_it_was(results, kind
     axes.remove()
     spare.remove()
     assert pixels(figure) == pixels(untouched)
+
+
+def faults(figure):
+    """The words of a figure that are cut off, overlap or are under 6.5 points, and axes too small to read."""
+    drawn, draw = [], Text.draw
+
+    def noted(text, renderer):
+        if text.get_visible() and text.get_text().strip():
+            drawn.append((text, text.get_window_extent(renderer)))
+        draw(text, renderer)
+
+    FigureCanvasAgg(figure)
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine("none")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Text, "draw", noted)
+        figure.canvas.draw()
+    sheet = figure.bbox.padded(1)
+    wrong = [("cut", text) for text, box in drawn if sheet.count_contains(box.corners()) < 4]
+    wrong += [("small", text) for text, _ in drawn if text.get_fontsize() < 6.5]
+    wrong += [("squeezed", axes) for axes in figure.axes if min(axes.bbox.size) < 0.75 * figure.dpi]
+    upright = [(text, box.padded(-0.5)) for text, box in drawn if text.get_rotation() % 90 == 0]
+    return wrong + [(a, b) for (a, first), (b, second) in combinations(upright, 2) if first.overlaps(second)]
+
+
+@every_result
+@pytest.mark.parametrize("width", [3.3, 7])
+def test_a_figure_is_whole_and_legible_in_a_paper(results, kind, width):
+    with mpl.rc_context({"figure.figsize": (width, 2.5), "font.size": 8}):
+        figure = results[kind].plot()
+        assert figure.get_figwidth() == width
+        assert faults(figure) == []
+
+
+@every_result
+def test_a_panel_is_whole_and_legible_in_one_column_of_a_paper(results, kind):
+    with mpl.rc_context({"figure.figsize": (3.3, 2.5), "font.size": 8}):
+        theirs = Figure(layout="constrained")
+        assert faults(results[kind].plot(ax=theirs.subplots())) == []
+        assert tuple(theirs.get_size_inches()) == (3.3, 2.5)
+        assert faults(results[kind].plot(panel=WHOLE[kind][-1])) == []
+
+
+def test_axes_are_labelled_in_words_with_units(results):
+    (axes,) = results["heat map"].plot(panel="peak_context").axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Turns a session", "Base of each request, tokens")
+    (axes,) = results["lines"].plot(panel="peak_context").axes
+    assert axes.get_ylabel().endswith(", tokens")
 
 
 def test_axes_alone_get_the_first_panel_and_a_subfigure_saves_its_whole_figure(results, tmp_path):

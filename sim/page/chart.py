@@ -230,3 +230,8 @@ class Chart:
     """Its width against that of its neighbours in a figure."""
     cursor: Sequence[float | None] = ()
     """For each stop of a report's first slider, where that stands on the x scale."""
+
+    @property
+    def has_bars(self) -> bool:
+        """Whether it is of level bars, each of which has a name."""
+        return any(isinstance(series, Bars) for series in self.series)

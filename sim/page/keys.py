@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sim import text
 from sim.page.chart import Scale
+from sim.page.key_words import key_in_words, key_with_unit
 from sim.scenario.values import shown, unit_of
 
 
@@ -35,13 +36,18 @@ class KeyValues(NamedTuple):
         return [shown(self.key, value) for value in self.values]
 
     @property
+    def title(self) -> str:
+        """What the key sets, in words, with the unit of its numbers."""
+        return key_with_unit(self.key) if self.is_numeric else key_in_words(self.key)
+
+    @property
     def scale(self) -> Scale:
         """A scale on which the values stand at `places`."""
         if not self.is_numeric:
             return self.even_scale
         if unit_of(self.key) == "seconds":
-            return Scale(self.key, "seconds")
-        return Scale(self.key, "thousands" if max(self.values) >= 1000 else "count")
+            return Scale(self.title, "seconds")
+        return Scale(self.title, "thousands" if max(self.values) >= 1000 else "count")
 
     @property
     def even_scale(self) -> Scale:
@@ -52,4 +58,4 @@ class KeyValues(NamedTuple):
             names = [text.duration(value) for value in self.values]
         else:
             names = [shown(self.key, float(f"{value:.4g}")) for value in self.values]
-        return Scale(self.key, names=names)
+        return Scale(self.title, names=names)

@@ -7,6 +7,15 @@ from sim import text
 from sim.page.chart import Scale
 from sim.scenario.values import shown
 
+UNIT_NAMES = {
+    "tokens": "Tokens",
+    "turns": "Turns",
+    "usd": "US dollars",
+    "share": "Share",
+    "rate": "Share",
+    "seconds": "Time",
+}
+
 
 class TimeUnit(NamedTuple):
     """A unit in which to mark a scale of times."""
@@ -47,6 +56,15 @@ def tick_text(value: float, scale: Scale, largest: float) -> str:
         case "share" | "rate":
             return f"{100 * value:z.6g}%"
     return text.amount(value, scale.unit).removesuffix(".00")
+
+
+def with_unit(label: str, unit: str) -> str:
+    """Return a label with its unit, unless it names that already or the ticks do.
+
+    >>> [with_unit(label, "tokens") for label in ("Peak context", "Tokens saved")], with_unit("Cost", "usd")
+    (['Peak context, tokens', 'Tokens saved'], 'Cost')
+    """
+    return f"{label}, {unit}" if unit in ("tokens", "turns") and unit not in label.lower() else label
 
 
 def shortened(words: str, most: int = 48) -> str:

@@ -9,11 +9,11 @@ from sim.commands.replay.page import answer
 from sim.logged.totals import TOKENS
 from sim.page.chart import Bars, Chart, Histogram, Layer, Line, Markers, Scale
 from sim.page.drawing import Drawing
+from sim.page.key_words import values_in_words
 from sim.page.palette import GREY, SKY
 from sim.results.checks.work import LABELS
 from sim.results.metrics import METRICS
 from sim.results.statistics import Estimate, Values
-from sim.scenario.values import assignments
 
 BINS = 40
 MOST_BARS = 30
@@ -59,7 +59,7 @@ def _errors(replay: Replay) -> Chart:
     counts, edges = np.histogram(simulated / recorded - 1, BINS)
     return Chart(
         "Simulated against recorded",
-        Scale(unit="share"),
+        Scale("Error in a session's input", "share"),
         Scale("Sessions", is_whole=True),
         [Histogram(edges, [Layer("", SKY, counts)])],
     )
@@ -71,7 +71,7 @@ def _changes(replay: Replay) -> Chart:
     names, differences = [], []
     for cell in replay.cells[:MOST_BARS]:
         failed = [f"({LABELS[failure.check]})" for failure in cell.failures]
-        names.append(" ".join([assignments(cell.values), *failed]))
+        names.append(" ".join([values_in_words(cell.values), *failed]))
         differences.append(Estimate() if failed else cell.differences[replay.spent])
     return Chart(
         f"{spent.label}, against their own policy",

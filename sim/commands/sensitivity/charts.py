@@ -6,6 +6,7 @@ from sim.commands.sensitivity.indices import Sensitivity
 from sim.commands.sensitivity.page import answer
 from sim.page.chart import Bars, Chart, Scale
 from sim.page.drawing import Drawing
+from sim.page.key_words import key_in_words
 from sim.page.palette import BLUE, ORANGE
 from sim.phrases.experiments import quoted
 
@@ -26,7 +27,7 @@ def _indices(study: Sensitivity) -> Chart:
     return Chart(
         "",
         Scale(f"Share of the variation in {quoted(study.metric)}", "share", marks_zero=True),
-        Scale(names=keys, letters=48),
+        Scale(names=[key_in_words(key) for key in keys], letters=48),
         [
             Bars([study.indices[key].total for key in keys], name="With the other keys", colour=BLUE),
             Bars([study.indices[key].first for key in keys], name="Alone", colour=ORANGE),

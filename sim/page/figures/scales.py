@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from sim.page.chart import Bars, Chart, HeatMap, Scale
+from sim.page.chart import Chart, HeatMap, Scale
 from sim.page.palette import GREY
 from sim.page.ticks import bar_names, shortened, tick_text, time_unit
 
@@ -17,8 +17,6 @@ ROUND_STEPS = [1, 2, 5, 10]
 MOST_NAMES = 30
 MOST_COLUMN_NAMES, MOST_ROW_NAMES = 8, 12
 """Of a heat map, which can have hundreds."""
-LEVEL_LETTERS = 45
-"""Names along the x axis are slanted if together they are longer than this."""
 
 
 def paint_scales(axes: Axes, chart: Chart) -> None:
@@ -41,7 +39,7 @@ def paint_scales(axes: Axes, chart: Chart) -> None:
     if any(isinstance(series, HeatMap) for series in chart.series):
         _name_ticks(axes.xaxis, x.names, MOST_COLUMN_NAMES)
         _name_ticks(axes.yaxis, y.names, MOST_ROW_NAMES)
-    elif any(isinstance(series, Bars) for series in chart.series):
+    elif chart.has_bars:
         axes.set_yticks(range(len(y.names)), ["\n".join(lines) for lines in bar_names(y)])
         axes.set_ylim(len(y.names) - 0.5, -0.5)
         axes.xaxis.set_major_locator(MaxNLocator(8 if chart.is_wide else 4, steps=[1, 2, 2.5, 5, 10]))
@@ -58,11 +56,7 @@ def paint_scales(axes: Axes, chart: Chart) -> None:
 def _name_ticks(axis: Axis, names: Sequence[str], most: int) -> None:
     """Write at most `most` of some names along an axis, evenly spread."""
     step = math.ceil(len(names) / most)
-    labels = [shortened(name, 24) for name in names[::step]]
-    slant: dict[str, Any] = {}
-    if axis is axis.axes.xaxis and len("".join(labels)) > LEVEL_LETTERS:
-        slant = {"rotation": 30, "ha": "right"}
-    axis.set_ticks(range(0, len(names), step), labels, **slant)
+    axis.set_ticks(range(0, len(names), step), [shortened(name, 24) for name in names[::step]])
 
 
 def _number_ticks(axis: Axis, scale: Scale) -> None:

@@ -1,13 +1,12 @@
 """The look of the figures, which gives way to the user's rcParams."""
 
-import textwrap
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import FigureBase
 
 from sim.page.palette import BLUE, GREEN, INK, ORANGE, PAPER, PINK, RED, SKY, YELLOW
 
@@ -65,12 +64,6 @@ def _paper() -> str:
     return to_hex(mpl.rcParams["axes.facecolor"])
 
 
-def in_fonts(pixels: float, axes: Axes) -> float:
-    """Return a length in a figure as a multiple of the size of its type."""
-    return float(pixels / axes.figure.dpi * 72 / font_size())
-
-
-def wrapped(words: str, axes: Axes, *, upright: bool = False) -> str:
-    """Break text into lines about as long as some axes are wide, or high if the text stands upright."""
-    room = in_fonts(axes.bbox.height if upright else axes.bbox.width, axes)
-    return textwrap.fill(words, max(16, int(2 * room)), break_long_words=False)
+def font_pixels(figure: FigureBase) -> float:
+    """Return the size of the user's type, in a figure's pixels."""
+    return float(font_size() * figure.figure.dpi / 72)
