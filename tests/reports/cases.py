@@ -1,5 +1,6 @@
 """The commands whose reports are tested, and ways to look at a page."""
 
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 844}
 FEW = ("--runs", 16, "--turns", 30, "--jobs", 1, "--seed", 7)
 SCENARIO = "heavy_coding_200k"
 STALLING = (
@@ -36,6 +37,16 @@ COMMANDS = {
     "run that stalls at its last event": ("run", "workday", "--window", "100K", "--runs", 10, "--seed", 1, "--jobs", 1),
     "run with no room": ("run", SCENARIO, "--set", "base=300K", *FEW),
 }  # fmt: skip
+
+
+def set_theme(page, theme):
+    """Change the reader's theme, and wait for every chart to follow."""
+    page.emulate_media(color_scheme=theme)
+    page.wait_for_function(
+        """isDark => [...document.querySelectorAll(".chart")].every(
+            (chart) => (chart.layout.paper_bgcolor !== "white") === isDark)""",
+        arg=theme == "dark",
+    )
 
 
 def drawing(page):

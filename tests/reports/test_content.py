@@ -14,14 +14,24 @@ from tests.support import SMALL, rounds, write_trace
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_report_opens_offline_with_its_answer_and_says_what_it_is(name, written, opened):
-    report, printed = written(name)
-    with opened(report) as page:
-        assert page.locator("h1").text_content() == printed.splitlines()[1]
+def test_a_report_opens_offline_with_its_answer_and_says_what_it_is(name, written, shown):
+    with shown(name) as page:
+        assert page.locator("h1").text_content() in " ".join(written(name)[1].replace("`", "").split())
+        assert page.locator("h1").text_content().endswith(".")
         assert drawing(page)
-        about = page.locator("#about").inner_text()
-    for words in ("simulation of a coding agent's context window", "The workload", "pip install"):
-        assert words in about
+        assert "The workload" in page.locator("#about").inner_text()
+        assert "pip install" in page.locator("#recipe").inner_text()
+        whole = page.locator("body").inner_text()
+        assert whole.count("pip install") == 1
+        assert "`" not in whole
+        assert {"Token", "Compaction"} <= set(page.locator("#words dt").all_text_contents())
+
+
+def test_backticks_become_code_and_what_is_in_them_stays_text(tmp_path):
+    sim.compare({"`<img>`": STEADY, "b": sim.load(STEADY, turns=2)}, jobs=1).save_html(tmp_path / "a.html")
+    report = (tmp_path / "a.html").read_text(encoding="utf-8").partition("<script")[0]
+    assert "<code>&lt;img&gt;</code>" in report
+    assert "<img>" not in report
 
 
 def test_hiding_a_part_of_the_context_takes_only_that_part_away(opened, tmp_path):
@@ -39,8 +49,8 @@ def test_hiding_a_part_of_the_context_takes_only_that_part_away(opened, tmp_path
 
 
 @pytest.mark.parametrize("name", ["one run that stalls", "run that stalls at its last event"])
-def test_a_stall_is_marked_inside_the_axes(name, written, opened):
-    with opened(written(name)[0]) as page:
+def test_a_stall_is_marked_inside_the_axes(name, shown):
+    with shown(name) as page:
         chart = page.locator(".chart").first
         (stall,) = chart.evaluate("chart => chart.data.filter(({ name }) => /stall/i.test(name))")
         for side in "xy":
@@ -48,8 +58,8 @@ def test_a_stall_is_marked_inside_the_axes(name, written, opened):
             assert low <= stall[side][-1] <= high
 
 
-def test_a_run_shows_what_became_of_past_turns(written, opened):
-    with opened(written("run")[0]) as page:
+def test_a_run_shows_what_became_of_past_turns(shown):
+    with shown("run") as page:
         fates = page.locator("figure", has_text="past turn").locator(".legendtext").all_text_contents()
     assert {"Word for word", "Summarised once"} <= set(fates)
 
@@ -81,8 +91,8 @@ def test_after_back_the_figures_are_those_of_the_sliders(name, written, opened):
         ("advise", '"autoCompactWindow": 100000'),
     ],
 )
-def test_the_settings_to_copy_follow_the_slider(name, words, written, opened):
-    with opened(written(name)[0]) as page:
+def test_the_settings_to_copy_follow_the_slider(name, words, shown):
+    with shown(name) as page:
         page.context.grant_permissions(["clipboard-read", "clipboard-write"])
         box, slider = page.locator("#chosen"), page.get_by_role("slider").first
         slider.press("End")
@@ -93,8 +103,8 @@ def test_the_settings_to_copy_follow_the_slider(name, words, written, opened):
         assert words in page.evaluate("navigator.clipboard.readText()")
 
 
-def test_the_scenario_of_a_tuned_setting_loads(written, opened, tmp_path):
-    with opened(written("tune")[0]) as page:
+def test_the_scenario_of_a_tuned_setting_loads(shown, tmp_path):
+    with shown("tune") as page:
         page.get_by_role("slider").press("End")
         (tmp_path / "chosen.yaml").write_text(page.locator("#chosen pre").text_content())
     assert sim.load(tmp_path / "chosen.yaml").to_dict()["policy"]["autocompact_buffer"] == 40_000
@@ -127,8 +137,8 @@ def test_a_report_names_no_folder(command, tmp_path):
         *(("sweep of three keys", each) for each in range(3)),
     ],
 )
-def test_a_slider_changes_the_chart(name, slider, written, opened):
-    with opened(written(name)[0]) as page:
+def test_a_slider_changes_the_chart(name, slider, shown):
+    with shown(name) as page:
         seen = []
         for key in ("Home", "End", "Home"):
             page.get_by_role("slider").nth(slider).press(key)
@@ -139,8 +149,8 @@ def test_a_slider_changes_the_chart(name, slider, written, opened):
         assert first[1] == again[1]
 
 
-def test_the_slider_and_the_pointer_read_out_a_cell_as_the_table_has_it(written, opened):
-    with opened(written("sweep")[0]) as page:
+def test_the_slider_and_the_pointer_read_out_a_cell_as_the_table_has_it(shown):
+    with shown("sweep") as page:
         rows = [row.locator("td").all_text_contents() for row in page.locator("tbody tr").all()]
         assert [window for window, *_ in rows] == ["60K", "200K", "300K"]
         for stop, (window, cost, *_) in enumerate(rows):
@@ -150,6 +160,17 @@ def test_the_slider_and_the_pointer_read_out_a_cell_as_the_table_has_it(written,
             assert ("stall" in page.locator("#warning").text_content()) == (window == "60K")
         mark = page.locator(".trace:has(.js-line) .point").nth(1)
         expect(hover(page, mark)).to_contain_text(f"window=200K{rows[1][1].split()[0]}95% interval")
+
+
+@pytest.mark.parametrize("name", ["sweep", "tune", "advise"])
+def test_the_answer_stays_marked_on_its_slider(name, shown):
+    with shown(name) as page:
+        slider, mark = page.get_by_role("slider").first, page.locator(".mark span").first
+        answer = page.locator(".stop").first.text_content()
+        assert name == "advise" or answer in page.locator("h1").text_content()
+        for key in ("Home", "End"):
+            slider.press(key)
+            assert mark.text_content().endswith(f": {answer}")
 
 
 def test_a_zoom_outlasts_a_move_of_the_slider(written, opened):
@@ -190,16 +211,16 @@ def test_names_stay_text_on_sliders_axes_and_legends(others, where, opened, tmp_
     )
     with opened(tmp_path / "report.html") as page:
         assert page.title().startswith(title)
-        assert tuple(each.removeprefix("name=") for each in page.locator(where).all_text_contents()) == names
+        assert tuple(each.removeprefix("Name: ") for each in page.locator(where).all_text_contents()) == names
         for stop, name in enumerate(names):
             page.get_by_role("slider").last.fill(str(stop))
             expect(page.locator(".stop").last).to_have_text(name)
 
 
 @pytest.mark.parametrize("name", ["run", "compare", "sweep", "sweep of three keys", "tune", "advise", "team"])
-def test_the_recipe_gives_the_same_result(name, written, opened, folder):
-    report, printed = written(name)
-    with opened(report) as page:
+def test_the_recipe_gives_the_same_result(name, written, shown, folder):
+    _, printed = written(name)
+    with shown(name) as page:
         assert "seed 7" in page.locator("#recipe p").text_content()
         command = page.locator("#command").text_content().replace("LOGS", "my-secret-project")
         for link in page.get_by_role("link", name="save").all():

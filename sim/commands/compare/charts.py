@@ -39,7 +39,8 @@ def drawing(comparison: Comparison) -> Drawing:
 
 def report(comparison: Comparison) -> Report:
     """Build the report: bars for each scenario's main metrics, and for its differences from the first."""
-    charts = [_levels(comparison, name) for name in comparison.shown]
+    spending_first = sorted(comparison.shown, key=lambda name: name != comparison.spent)
+    charts = [_levels(comparison, name) for name in spending_first]
     for name in (comparison.spent, comparison.subject.traded):
         title = f"{ALL_METRICS[name].label}: the difference"
         note = f"from {comparison.sides[0].scenario.name}, run by run"

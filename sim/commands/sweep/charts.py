@@ -15,6 +15,7 @@ from sim.page.drawing import Drawing
 from sim.page.estimates import interval_in_words, with_interval
 from sim.page.html.parts import Paste, Reading, Report, Slider
 from sim.page.html.paths import Paths
+from sim.page.key_words import values_in_words
 from sim.page.keys import KeyValues, are_numbers
 from sim.page.palette import INK, PAPER, SERIES
 from sim.page.ticks import shortened
@@ -66,8 +67,9 @@ def report(sweep: Sweep) -> Report:
     )
     count = max(1, sum(len(key.values) > 1 for key in ranked))
     keys, held = ranked[:count], {key.key: key.values[0] for key in ranked[count:]}
+    spending_first = sorted(sweep.shown, key=lambda name: name != sweep.spent)
     charts = [
-        replace(_curves(sweep, name, keys, held), is_wide=len(sweep.shown) == 1) for name in sweep.shown
+        replace(_curves(sweep, name, keys, held), is_wide=len(sweep.shown) == 1) for name in spending_first
     ]
 
     flags = [*vary_flags(sweep.space)]
@@ -77,12 +79,14 @@ def report(sweep: Sweep) -> Report:
     again = recipe("sweep", [sweep.space.scenario], flags, sweep.space.axes)
 
     points = {_stops(sweep, keys, point): point for point in sweep.cells}
-    start = min(points, key=lambda stops: (bool(sweep.failures_at[points[stops]]), stops))
+    start, start_is = min(points), ""
+    if cheapest := sweep.cheapest:
+        start, start_is = _stops(sweep, keys, cheapest), "Cheapest"
     return Report(
         about=about([sweep.space.scenario], sweep.space.keys),
         charts=charts,
         recipe=again,
-        sliders=[Slider(key.key, key.labels, stop) for key, stop in zip(keys, start, strict=True)],
+        sliders=[Slider(key.key, key.labels, stop, start_is) for key, stop in zip(keys, start, strict=True)],
         readings={stops: _reading(sweep, point, again.paths) for stops, point in points.items()},
     )
 
@@ -185,7 +189,7 @@ def _curve(
     is_named = len(choices) <= len(SHAPES)
     look = stop if is_named else 0
     common: dict[str, Any] = {
-        "name": choice if is_named else "",
+        "name": values_in_words(choices[stop]) if is_named else "",
         "colour": SERIES[look],
         "shape": SHAPES[look],
         "intervals": Intervals.of(estimates),

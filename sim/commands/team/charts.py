@@ -11,7 +11,7 @@ from sim.commands.team.plan import Plan
 from sim.page.chart import AnySeries, Band, Chart, Line, Markers, Rule, Scale
 from sim.page.drawing import Drawing
 from sim.page.html.parts import Report
-from sim.page.palette import BLUE, RED, SKY
+from sim.page.palette import INK, RED, SKY
 from sim.phrases.about import about
 from sim.phrases.recipe import recipe
 
@@ -24,10 +24,10 @@ def drawing(plan: Plan) -> Drawing:
 
 
 def report(plan: Plan, target: float | None = None) -> Report:
-    """Build the report: a chart for each bucket, and one of what a period may cost."""
+    """Build the report: a chart of what a period may cost, and one for each bucket."""
     charts = [_demand(plan, demand, caption([demand])) for demand in demands(plan)]
     if plan.is_priced and not (plan.is_cut_short or plan.withheld):
-        charts.append(_bills(plan))
+        charts.insert(0, _bills(plan))
     return Report(about([plan.scenario]), charts, recipe("team", [plan.scenario], [("--target", target)]))
 
 
@@ -45,7 +45,7 @@ def _demand(plan: Plan, demand: Demand, footnote: str) -> Chart:
         Band(
             HOURS, np.zeros(len(HOURS)), demand.most, opacity=0.5, name=busiest(plan), colour=SKY, hover=hover
         ),
-        Line(HOURS, demand.mean, name="Mean minute", colour=BLUE, hover=hover),
+        Line(HOURS, demand.mean, name="Mean minute", colour=INK, hover=hover),
     ]
     if demand.drawn_limit:
         series.append(Rule(demand.drawn_limit, weight=1, name="Limit", colour=RED))

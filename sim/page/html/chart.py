@@ -14,7 +14,7 @@ from sim.page.html.words import Words, words
 from sim.page.palette import GREY, GRID, INK, PAPER
 from sim.page.ticks import tick_text, time_unit
 
-HEIGHT, FOUR_NAMES, BAR, TEXT_ROW = 330, 65, 16, 18
+HEIGHT, FOUR_NAMES, BAR, TEXT_ROW = 310, 60, 16, 18
 """In pixels: a chart, the room for each four names of its legend, a bar, and a line of text."""
 TICK_FORMATS = {"tokens": "~s", "thousands": "~s", "usd": "$,~f", "share": "~%", "rate": "~%"}
 LEGEND: Spec = {
@@ -38,6 +38,7 @@ class Plot(NamedTuple):
     layout: Spec
     height: int
     is_wide: bool
+    has_bars: bool
     cursor: Sequence[float | None]
 
 
@@ -54,9 +55,10 @@ def paint_chart(chart: Chart) -> Plot:
         layout=_layout(chart) | {"showlegend": bool(names)},
         height=HEIGHT + FOUR_NAMES * math.ceil(len(names) / 4),
         is_wide=chart.is_wide,
+        has_bars=chart.has_bars,
         cursor=chart.cursor,
     )
-    if any(isinstance(series, Bars) for series in chart.series):
+    if chart.has_bars:
         plot = _with_names_over_bars(plot, chart)
     for side, scale in (("x", chart.x), ("y", chart.y)):
         if scale.unit == "seconds" and scale.ticks is None and traces:

@@ -1,6 +1,7 @@
 """A page and its report, put together as one file."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from sim.page.chart import Chart
-from sim.page.glossary import explain
+from sim.page.glossary import terms_in
 from sim.page.html.chart import Plot, paint_chart
 from sim.page.html.parts import Report
 from sim.page.html.paths import Paths
@@ -36,8 +38,8 @@ def render(page: Page, report: Report) -> str:
         finalize=lambda value: _shown(value, paths) if type(value) is str else value,
     )
     templates.tests["table"] = lambda block: isinstance(block, Table)
-    blocks = [block for block in (*page.blocks, *page.explanation) if not isinstance(block, Chart | Bar)]
-    page = page._replace(blocks=list(_without_settings(blocks)), explanation=())
+    templates.filters["prose"] = lambda words: _with_code(_shown(words, paths))
+    page = page._replace(blocks=_for_report(page.blocks), explanation=_for_report(page.explanation))
     plots = [paint_chart(chart) for chart in report.charts]
     data = {
         "charts": [plot._asdict() for plot in plots],
@@ -52,7 +54,7 @@ def render(page: Page, report: Report) -> str:
         page=page,
         report=report,
         plots=plots,
-        glossary=explain([page.glossary, "compacts", report.about, *_captions(report, plots)]),
+        terms=terms_in([page.glossary, "tokens compacts", report.about, *_captions(report, plots)]),
         data=json.loads(to_json_plotly(_shown(data, paths))),  # arrays become lists, and NaN null
         plotly=get_plotlyjs(),
         quote=quote,
@@ -73,12 +75,19 @@ def _shown(value: Any, paths: Paths) -> Any:
     return value
 
 
-def _without_settings(blocks: Sequence[PageItem]) -> Iterator[PageItem]:
-    """Leave out a page's settings to paste, and the words that lead to them. A report has its own."""
+def _with_code(words: str) -> Markup:
+    """Return text as HTML, with what stands between backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(words))))
+
+
+def _for_report(blocks: Sequence[PageItem]) -> list[PageItem]:
+    """Leave out a page's sketches, its settings to paste and the words that lead to them. A report has its own."""
+    kept = []
     for block, following in pairwise([*blocks, ""]):
         leads_in = isinstance(following, Verbatim) and isinstance(block, str) and block.endswith(":")
-        if not (leads_in or isinstance(block, Verbatim)):
-            yield block
+        if not (leads_in or isinstance(block, Verbatim | Chart | Bar)):
+            kept.append(block)
+    return kept
 
 
 def _captions(report: Report, plots: Sequence[Plot]) -> Iterator[str]:
@@ -90,3 +99,4 @@ def _captions(report: Report, plots: Sequence[Plot]) -> Iterator[str]:
             yield from trace["name"].lines
     for reading in report.readings.values():
         yield reading.warning
+        yield from reading.figures

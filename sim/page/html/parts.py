@@ -13,6 +13,8 @@ class Slider(NamedTuple):
     label: str
     stops: Sequence[str]
     start: int = 0
+    start_is: str = ""
+    """A word such as "advised", if the start is the answer. It is marked with it."""
 
 
 class Paste(NamedTuple):

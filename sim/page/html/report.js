@@ -3,7 +3,10 @@
   const { charts, stops, readings, dark } = JSON.parse(document.getElementById("data").textContent);
   const sliders = [...document.querySelectorAll(".controls input")];
   const places = document.querySelectorAll(".chart");
+  const isTouched = matchMedia("(pointer: coarse)").matches;
   const config = {
+    // Plotly takes one tap for two clicks, which would undo a zoom. And a finger cannot hover to find the buttons.
+    ...(isTouched && { doubleClick: false, showTips: false, displayModeBar: true }),
     responsive: true,
     displaylogo: false,
     typesetMath: false,
@@ -11,14 +14,16 @@
     modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
   };
   // A finger on a chart should scroll the page, until the zoom button is pressed.
-  const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
-  const darkTheme = matchMedia("(prefers-color-scheme: dark)");
+  const dragmode = isTouched ? false : "zoom";
+  const darkTheme = matchMedia("screen and (prefers-color-scheme: dark)");
+  const PRINTED_WIDTH = 660; // pixels, which fit both A4 and Letter
+  let isPrinting = false;
 
   // It is a copy, too, since plotly writes into what it is given.
   const themed = (spec) =>
-    JSON.parse(JSON.stringify(spec), (key, value) => (darkTheme.matches && key.endsWith("color") && dark[value]) || value);
+    JSON.parse(JSON.stringify(spec), (key, value) => (darkTheme.matches && !isPrinting && key.endsWith("color") && dark[value]) || value);
 
-  const drawChart = ({ traces, layout, cursor }, place, at) => {
+  const drawChart = ({ traces, layout, cursor, height }, place, at) => {
     // With `uid` and `uirevision`, the reader's zoom and hidden series outlast a move of a slider.
     const shown = traces
       .map((trace, index) => ({ ...trace, uid: `trace${index}` }))
@@ -27,7 +32,8 @@
     const line = { width: 8, color: layout.font.color };
     const shapes = x === null ? [] : [{ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, layer: "below", opacity: 0.15, line }];
     for (const side of "xy") place.classList.toggle(`${side}-tokens`, layout[`${side}axis`].tickformat === "~s");
-    Plotly.react(place, themed(shown), themed({ ...layout, shapes, dragmode, uirevision: 1 }), config);
+    const size = isPrinting ? { width: PRINTED_WIDTH, height } : { autosize: true };
+    Plotly.react(place, themed(shown), themed({ ...layout, ...size, shapes, dragmode, uirevision: 1 }), config);
   };
 
   const element = (tag, ...children) => {
@@ -36,6 +42,8 @@
     return made;
   };
 
+  const prose = (words) => words.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? element("code", part) : part));
+
   const say = (at) => {
     sliders.forEach((slider, index) => {
       slider.ariaValueText = slider.parentNode.querySelector(".stop").textContent = stops[index][at[index]];
@@ -43,10 +51,10 @@
     const { figures, warning, paste } = readings[at.join()] ?? { figures: [], warning: "These values were not simulated." };
     const pairs = figures.map(([name, value]) => element("div", element("dt", name), element("dd", value)));
     document.getElementById("reading").replaceChildren(...pairs);
-    document.getElementById("warning").textContent = warning;
+    document.getElementById("warning").replaceChildren(...prose(warning));
     const [caption, settings] = paste ?? ["", ""];
     const box = document.getElementById("chosen");
-    box.querySelector("p").textContent = caption;
+    box.querySelector("p").replaceChildren(...prose(caption));
     box.querySelector("pre").textContent = settings;
     box.querySelector("button").textContent = "Copy";
     box.querySelector(".copyable").hidden = !settings;
@@ -81,6 +89,12 @@
   for (const slider of sliders) slider.addEventListener("input", draw);
   for (const button of document.querySelectorAll(".copyable button")) button.addEventListener("click", copy);
   darkTheme.addEventListener("change", draw);
+  for (const moment of ["beforeprint", "afterprint"]) {
+    addEventListener(moment, () => {
+      isPrinting = moment === "beforeprint";
+      draw();
+    });
+  }
   addEventListener("resize", fitTables);
   draw();
   fitTables();
