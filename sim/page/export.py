@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,15 @@ def columns_of(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Any]]:
     rows = list(rows)
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: [row.get(name) for row in rows] for name in names}
+
+
+def without_metrics(columns: Columns, metrics: Container[str]) -> Columns:
+    """Return columns less those of some metrics, their intervals and their differences."""
+    return {
+        name: column
+        for name, column in columns.items()
+        if re.sub(r"(_difference)?(_low|_high)?$", "", name) not in metrics
+    }
 
 
 def frame_of(columns: Columns, varied: Container[str] = ()) -> "pd.DataFrame":

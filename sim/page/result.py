@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from sim.errors import InputError
 from sim.files import PathLike, write_text
 from sim.page import html
-from sim.page.export import Columns, columns_of, frame_of, suffix_of, write_table
+from sim.page.export import (
+    TABLE_SUFFIXES,
+    TYPESET,
+    Columns,
+    columns_of,
+    frame_of,
+    suffix_of,
+    without_metrics,
+    write_table,
+)
 from sim.page.parts import Page, as_html
 from sim.version import FORMAT, __version__
 
@@ -38,6 +47,10 @@ class Result(ABC):
     def _varied(self) -> Sequence[str]:
         return ()
 
+    def _unshown(self) -> set[str]:
+        """Return the metrics that the page leaves out, for which a table in a document has no room either."""
+        return set()
+
     def _table(self, long: bool) -> Columns:
         return columns_of(self._long_rows()) if long else self._columns()
 
@@ -51,7 +64,10 @@ class Result(ABC):
 
     def save_table(self, path: PathLike, *, long: bool = False) -> None:
         """Write `to_frame()` as CSV, TSV, JSON or JSON lines, or rounded as Markdown or LaTeX, by the suffix."""
-        write_table(path, self._table(long))
+        columns = self._table(long)
+        if not long and suffix_of(path, TABLE_SUFFIXES) in TYPESET:
+            columns = without_metrics(columns, self._unshown())
+        write_table(path, columns)
 
     def explain(self) -> str:
         """Return what `--explain` prints: the page with its method, its minor notes and the meaning of its terms."""

@@ -66,14 +66,15 @@ def report(advice: Advice, asked: Sequence[tuple[str, object]]) -> Report:
     beyond_sliders = None
     if advice.advised and not best.changed <= {"window", "ttl"}:
         beyond_sliders = _paste(advice, advice.advised, "the whole advice, which goes beyond the sliders")
+    start_is = "" if advice.withheld else "Advised"
     effects = (f"saving_{advice.unit}", f"saving_if_dear_{advice.unit}", "verbatim_turns_given_up")
     return Report(
         about=about,
         charts=[*(_effect(advice, name) for name in effects), _spending(advice)],
         recipe=_recipe(advice, asked),
         sliders=[
-            Slider(WINDOWS.label, window_names, windows.index(best.window)),
-            Slider("Cache", cache_names, caches.index(Choices(ttl=best.ttl))),
+            Slider(WINDOWS.label, window_names, windows.index(best.window), "" if best.windows else start_is),
+            Slider("Cache", cache_names, caches.index(Choices(ttl=best.ttl)), start_is),
         ],
         readings=readings,
         advised=beyond_sliders,
@@ -156,7 +157,10 @@ def _effect(advice: Advice, effect: str) -> Chart:
     for stop, (cache, colour) in enumerate(zip(_caches(advice), SERIES, strict=False)):
         curve = _curve(_with_windows(advice, cache), effect, cache, colour)
         series.append(replace(curve, chosen_at={1: stop}))
-    stalling = [option for option in advice.on_grid if option.settings.window and option.stalls_more]
+    is_dear = effect == f"saving_if_dear_{advice.unit}"
+    stalling = [
+        option for option in advice.on_grid if option.settings.window and _stalls(option, is_dear=is_dear)
+    ]
     if stalling:
         windows = [option.settings.window for option in stalling]
         heights = means([option.effects()[effect] for option in stalling])
@@ -173,6 +177,11 @@ def _effect(advice: Advice, effect: str) -> Chart:
     return Chart(label, WINDOWS, Scale(unit=unit), series, note=note, cursor=windows_to_try(advice.what_if))
 
 
+def _stalls(option: Option, *, is_dear: bool) -> bool:
+    """Say whether a session would stall under an option, at the usual rework or if forgetting is dear."""
+    return option.stalls_more or (is_dear and bool(option.stalled_if_dear.any()))
+
+
 def _reading(advice: Advice, option: Option) -> Reading:
     """Return what the report says while its sliders are at an option."""
     effects = option.effects()
@@ -180,9 +189,13 @@ def _reading(advice: Advice, option: Option) -> Reading:
     for name, (label, unit) in EFFECTS.items():
         if name in effects:
             figures[label] = with_interval(effects[name], unit)
+    if _stalls(option, is_dear=True):
+        figures[EFFECTS[f"saving_if_dear_{advice.unit}"][0]] = "a session stalls"
     warning = ""
     if failure := advice.written(option).failure:
         warning = failure.cause
+    elif option.stalled_if_dear.any():
+        warning = "A session would stall if forgetting is dear."
     elif option.within_noise and option.saving > 0:
         warning = "The saving may not carry over to other sessions."
     return Reading(figures, warning, _paste(advice, option, "the sliders' settings"))
@@ -191,7 +204,9 @@ def _reading(advice: Advice, option: Option) -> Reading:
 def _paste(advice: Advice, option: Option, what: str) -> Paste:
     """Return an option's settings to copy, with where they go, or why there are none."""
     edits, failure = advice.written(option)
-    if failure:
+    # With --cheapest, the advice itself may be one that stalls if forgetting is dear.
+    is_advised = advice.advised is not None and option.settings == advice.advised.settings
+    if failure or _stalls(option, is_dear=not is_advised):
         return Paste("These settings are not offered.", "")
     if not edits:
         return Paste("Here the settings stay as they are, so there is nothing to paste.", "")

@@ -16,6 +16,7 @@ from sim.page.drawing import Drawing
 from sim.page.estimates import with_interval
 from sim.page.html.parts import Paste, Reading, Recipe, Report, Slider
 from sim.page.html.paths import Paths
+from sim.page.key_words import key_in_words
 from sim.page.keys import KeyValues, are_numbers
 from sim.page.palette import GREY, INK, ORANGE, RED, SKY
 from sim.phrases.about import about
@@ -60,7 +61,7 @@ def report(tuning: Tuning, max_runs: int | None) -> Report:
         (stop,): _reading(tuning, trial, verdicts[trial], again.paths)
         for stop, trial in enumerate(_in_order(tuning))
     }
-    return Report(about([tuning.space.scenario], keys), [front, *others], again, [_slider(tuning)], readings)
+    return Report(about([tuning.space.scenario], keys), [*others, front], again, [_slider(tuning)], readings)
 
 
 def _limited(tuning: Tuning) -> list[str]:
@@ -149,7 +150,8 @@ def _along(tuning: Tuning, grouped: Groups, key: str, name: str) -> Chart:
             series.append(
                 Rule(limit.bound, name=f"Limit {text.amount(limit.bound, metric.unit)}", colour=RED)
             )
-    return Chart(f"{metric.label} by {key}", across.scale, Scale(unit=metric.unit), series, note=note)
+    title = f"{metric.label} by {key_in_words(key).lower()}"
+    return Chart(title, across.scale, Scale(unit=metric.unit), series, note=note)
 
 
 def _markers(
@@ -178,9 +180,12 @@ def _slider(tuning: Tuning) -> Slider:
     """Return the slider through the trials, which starts at the winner."""
     trials, keys = _in_order(tuning), tuning.space.keys
     start = trials.index(tuning.winner) if tuning.winner in trials else 0
+    start_is = BEST if tuning.winner in trials else ""
     if len(keys) == 1:
-        return Slider(keys[0], [shown(keys[0], trial.point[0]) for trial in trials], start)
-    return Slider("Setting tried", [assignments(tuning.space.named(trial.point)) for trial in trials], start)
+        return Slider(keys[0], [shown(keys[0], trial.point[0]) for trial in trials], start, start_is)
+    return Slider(
+        "Setting tried", [assignments(tuning.space.named(trial.point)) for trial in trials], start, start_is
+    )
 
 
 def _reading(tuning: Tuning, trial: Trial, group: str, paths: Paths) -> Reading:
