@@ -47,13 +47,9 @@ def test_latex_has_its_rules_its_figures_rounded_and_its_text_escaped(tmp_path):
     ]
 
 
-def test_a_sweep_is_written_as_markdown(tmp_path):
+def test_a_sweep_in_markdown_has_the_metrics_that_it_shows(tmp_path):
     sim.sweep(STEADY, "turns=3,4", metrics="requests", jobs=1).save_table(tmp_path / "a.md")
-    head, *rows = markdown_rows(tmp_path / "a.md")
-    assert [(row[head.index("turns")], row[head.index("requests")]) for row in rows] == [
-        ("3", "3"),
-        ("4", "4"),
-    ]
+    assert markdown_rows(tmp_path / "a.md") == [["turns", "requests"], ["3", "3"], ["4", "4"]]
 
 
 def test_the_citation_is_of_this_version():

@@ -100,7 +100,7 @@ def tabs():
 
 @pytest.fixture
 def shown(browser, written, tabs):
-    """The report of one of `COMMANDS`, in a tab that tests share, since it is slow to load. It is put back as it was."""
+    """The report of one of `COMMANDS`, in a tab that tests share, since it is slow to load."""
 
     def shown(name, viewport=DESKTOP):
         path, _ = written(name)

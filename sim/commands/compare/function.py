@@ -9,6 +9,7 @@ from sim.commands.compare import comparison
 from sim.commands.compare import page as compare_page
 from sim.experiments.chosen_metrics import metrics_named
 from sim.experiments.space import Space
+from sim.experiments.subject import ALL_METRICS
 from sim.experiments.vary import Vary, space_of
 from sim.files import PathLike
 from sim.page.parts import Page
@@ -34,6 +35,9 @@ class CompareResult(Analysed[comparison.Comparison], Plottable, Reportable):
 
     def _long_rows(self) -> Iterator[dict[str, Any]]:
         return self._analysis.long_rows()
+
+    def _unshown(self) -> set[str]:
+        return set(ALL_METRICS) - set(self._analysis.shown)
 
     def _page(self) -> Page:
         return compare_page.page(self._analysis)

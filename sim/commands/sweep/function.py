@@ -8,7 +8,7 @@ from sim.commands.sweep import page as sweep_page
 from sim.commands.sweep import sweep as sweeping
 from sim.errors import InputError, warn
 from sim.experiments.chosen_metrics import metrics_named
-from sim.experiments.subject import subject_of
+from sim.experiments.subject import ALL_METRICS, subject_of
 from sim.experiments.vary import Vary, space_of
 from sim.files import PathLike
 from sim.page.export import check_table
@@ -43,6 +43,9 @@ class SweepResult(Analysed[sweeping.Sweep], Plottable, Reportable):
 
     def _varied(self) -> Sequence[str]:
         return self._analysis.space.keys
+
+    def _unshown(self) -> set[str]:
+        return set(ALL_METRICS) - set(self._analysis.shown)
 
     def _page(self) -> Page:
         return sweep_page.page(self._analysis)

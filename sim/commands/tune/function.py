@@ -8,7 +8,7 @@ from sim.commands.tune import tuning
 from sim.commands.tune.goal import goal_of
 from sim.experiments.chosen_metrics import measurable
 from sim.experiments.requirements import check_priced
-from sim.experiments.subject import subject_of
+from sim.experiments.subject import ALL_METRICS, subject_of
 from sim.experiments.vary import Vary, space_of
 from sim.page.parts import Page
 from sim.page.result import Analysed, Plottable, Reportable
@@ -46,6 +46,11 @@ class TuneResult(Analysed[tuning.Tuning], Plottable, Reportable):
 
     def _varied(self) -> Sequence[str]:
         return self._analysis.space.keys
+
+    def _unshown(self) -> set[str]:
+        tuned = self._analysis
+        limited = (limit.metric for limit in tuned.goal.limits)
+        return set(ALL_METRICS) - {tuned.goal.metric, *limited, *tuned.subject.headline(tuned.spent)}
 
     def _page(self) -> Page:
         return tune_page.page(self._analysis)

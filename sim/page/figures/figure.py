@@ -107,7 +107,7 @@ def _least_height(chart: Chart) -> float:
     if not chart.has_bars:
         return PLOT_HEIGHT
     lines = max(map(len, bar_names(chart.y)), default=1)
-    return len(chart.y.names) * (LINE * lines + 0.3)
+    return max(0.7 * PLOT_HEIGHT, len(chart.y.names) * (LINE * lines + 0.3))
 
 
 def _heighten(figure: Figure, height: float) -> None:
@@ -143,9 +143,9 @@ def _paint_whole(drawing: Drawing) -> Figure:
     ]
 
     with _as_plain_text(figure):
-        title = figure.suptitle(shortened(drawing.title, 500), x=0.01, ha="left")
-        wrap(title, 0.98 * figure.bbox.width)
-        title_height = 1.3 * LINE * len(title.get_text().splitlines())
+        headline = figure.suptitle(shortened(drawing.title, 500), x=0.01, ha="left")
+        wrap(headline, 0.98 * figure.bbox.width)
+        title_height = 1.3 * LINE * len(headline.get_text().splitlines())
         _heighten(figure, title_height + rows * (max(map(_least_height, charts)) + MARGINS))
         if has_banner:
             top, bottom = figure.subfigures(2, 1, squeeze=False).flat

@@ -12,7 +12,7 @@ from matplotlib.transforms import ScaledTranslation
 from sim.page.chart import LegendPlace
 from sim.page.figures.fitting import wrap
 from sim.page.figures.series import Handle
-from sim.page.figures.style import font_pixels
+from sim.page.figures.style import font_pixels, is_set
 
 TIGHT: dict[str, Any] = {"labelspacing": 0.25, "handlelength": 1.5, "columnspacing": 1, "handletextpad": 0.5}
 STYLES: dict[LegendPlace, dict[str, Any]] = {
@@ -49,7 +49,8 @@ def paint_shared_legend(figure: Figure, handles: Sequence[Handle]) -> None:
 def _paint_in_place(axes: Axes, handles: Sequence[Handle], place: LegendPlace) -> bool:
     """Add a legend in a place, and say whether it had the room."""
     legend = _plain(axes.legend(handles=handles, **TIGHT, **STYLES[place]))
-    width, height = legend.get_window_extent().size / axes.bbox.size
+    box = legend.get_window_extent()
+    width, height = box.width / axes.bbox.width, box.height / axes.bbox.height
     most_width, most_height = MOST_SHARES[place]
     if width > most_width or height > most_height:
         legend.remove()
@@ -73,6 +74,8 @@ def _paint_below(axes: Axes, handles: Sequence[Handle]) -> None:
         bbox_to_anchor=(1, 0),
         bbox_transform=axes.transAxes + past_labels,
         borderaxespad=0,
+        borderpad=0.2,
+        fontsize=None if is_set("legend.fontsize") else "small",
     )
     _in_columns(below, handles, axes.bbox.x1 - whole.x0, figure)
 

@@ -82,7 +82,7 @@ def _with_code(words: str) -> Markup:
 
 def _for_report(blocks: Sequence[PageItem]) -> list[PageItem]:
     """Leave out a page's sketches, its settings to paste and the words that lead to them. A report has its own."""
-    kept = []
+    kept: list[PageItem] = []
     for block, following in pairwise([*blocks, ""]):
         leads_in = isinstance(following, Verbatim) and isinstance(block, str) and block.endswith(":")
         if not (leads_in or isinstance(block, Verbatim | Chart | Bar)):
