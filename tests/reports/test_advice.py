@@ -7,10 +7,11 @@ from tests.logs import making
 
 def test_no_settings_are_offered_and_a_cross_is_drawn_where_a_session_would_stall(tmp_path):
     # Each request adds 4K to a base of 40K: 5 of rework fit in a small window, and 28 do not.
-    records = [making.prompt(0), making.response("r0", 1, making.usage(write=40_000))]
+    records = [making.prompt(0), making.response("r0", 1, making.usage(write=40_000), tool="Read")]
     for number in range(1, 100):
         used = making.usage(read=36_000 + 4000 * number, write=4000)
-        records += [making.prompt(20 * number), making.response(f"r{number}", 20 * number + 5, used)]
+        records.append(making.result(20 * number))
+        records.append(making.response(f"r{number}", 20 * number + 5, used, tool="Read"))
     result = sim.advise(making.write_log(tmp_path / "a.jsonl", *records))
     advice, report = result._analysis, result._report()
     windows = windows_to_try(advice.what_if)

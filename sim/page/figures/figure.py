@@ -107,7 +107,7 @@ def _least_height(chart: Chart) -> float:
     if not chart.has_bars:
         return PLOT_HEIGHT
     lines = max(map(len, bar_names(chart.y)), default=1)
-    return max(0.7 * PLOT_HEIGHT, len(chart.y.names) * (LINE * lines + 0.3))
+    return max(0.8 * PLOT_HEIGHT, len(chart.y.names) * (LINE * lines + 0.3))
 
 
 def _heighten(figure: Figure, height: float) -> None:
