@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sim
 from benchmarks.measure import SIM, Ratio, best_times, command
 
-SESSIONS = {"runs": 48, "turns": 18}
+SESSIONS = {"runs": 48, "turns": 14}
 """About 5,700 requests, as in the 48 sessions of one public project."""
 
 

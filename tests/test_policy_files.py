@@ -29,7 +29,8 @@ def document(*words):
 
 
 def test_workers_sweep_its_parameter():
-    asked = document("sweep", *SHORT, "--policy", "early.py", "--vary", "params.share=0.4,0.6", "--jobs", "2")
+    on_workers = ("--engine", "fast", "--jobs", "2")
+    asked = document("sweep", *SHORT, "--policy", "early.py", "--vary", "params.share=0.4,0.6", *on_workers)
     keyed = document("sweep", *SHORT, "--vary", "policy.trigger.between_turns=40%,60%")
     assert [cell["metrics"] for cell in asked["cells"]] == [cell["metrics"] for cell in keyed["cells"]]
 

@@ -9,7 +9,7 @@ import os
 import pickle
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -35,23 +35,35 @@ def checksum() -> str:
 
 
 def mark_kernel(kernel: Any) -> None:
-    """Write the checksum beside the stored kernel, where `holds_kernel` looks for it."""
+    """Write beside the stored kernel whose it is, for `holds_kernel` to read."""
     with suppress(Exception):
         if kernel._cache.is_stored and not holds_kernel():
-            Path(kernel._cache.cache_path, MARK).write_text(checksum())
+            Path(kernel._cache.cache_path, MARK).write_bytes(_identity())
 
 
 def holds_kernel() -> bool:
     """Say whether the kernel is on disk. To ask Numba would take most of the time of loading it."""
-    with suppress(Exception):
-        if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-            marks = list(Path(chosen).glob(f"{ENGINES.name}_*/{MARK}"))
-        elif os.access(ENGINES, os.W_OK):
-            marks = [ENGINES / "__pycache__" / MARK]
-        else:  # Numba falls back on a folder of the user's
-            marks = [Path(_checked_cache(holds_kernel).cache_path, MARK)]
-        return any(mark.read_text() == checksum() for mark in marks)
+    with suppress(OSError, RuntimeError):  # a folder cannot be read, or the user has no home
+        return any(mark.read_bytes() == _identity() for mark in _marks())
     return False
+
+
+def _identity() -> bytes:
+    return os.fsencode(f"{checksum()} {ENGINES}")
+
+
+def _marks() -> Iterator[Path]:
+    """Yield the marks in the folders where Numba keeps code: the one it is told, or else ours and the user's."""
+    of_any_install = f"{ENGINES.name}_*/{MARK}"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        yield from Path(chosen).glob(of_any_install)
+        return
+    if os.access(ENGINES, os.W_OK):
+        yield from ENGINES.glob(f"__pycache__/{MARK}")
+        return
+    by_platform = {"darwin": "~/Library/Caches/numba", "win32": "~/AppData/Local/numba/Cache"}
+    usual = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "numba")
+    yield from Path(by_platform.get(sys.platform, usual)).expanduser().glob(of_any_install)
 
 
 def cached(kernel: Any) -> Any:

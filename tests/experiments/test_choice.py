@@ -6,6 +6,7 @@ import sys
 
 import numba
 import pytest
+from numba.misc.appdirs import user_cache_dir
 
 import sim
 from sim.engines import choice, disk_cache
@@ -105,9 +106,17 @@ def test_small_work_with_nothing_compiled_never_imports_numba(tmp_path):
     assert done.stdout.split() == ["simpy", "False"]
 
 
-def test_a_kernel_is_known_to_be_on_disk_until_its_source_changes(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+@pytest.mark.parametrize("is_read_only", [False, True])
+def test_a_kernel_is_known_to_be_on_disk_until_its_source_changes(tmp_path, monkeypatch, is_read_only):
+    if is_read_only:  # `ENGINES` below cannot be written, as it is not there
+        monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+        monkeypatch.setenv("HOME", str(tmp_path))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+        folder = user_cache_dir("numba", appauthor=False)
+    else:
+        folder = str(tmp_path)
+        monkeypatch.setenv("NUMBA_CACHE_DIR", folder)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", folder)
     monkeypatch.setattr(disk_cache, "checksum", lambda: "one")
     monkeypatch.setattr(disk_cache, "ENGINES", tmp_path / "experiments")  # as this file's folder is named
     kernel = disk_cache.cached(numba.njit(lambda number: 2 * number))

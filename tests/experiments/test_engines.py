@@ -125,7 +125,8 @@ def test_jobs_change_nothing(engine, small_tasks):
 
 def test_jobs_change_no_sweep(small_tasks):
     vary = ["window=150K:300K:20", "policy.summary.tokens=2K,8K", "turns=10,12"]
-    assert sim.sweep(RANDOM, vary, jobs=2).to_dict() == sim.sweep(RANDOM, vary, jobs=1).to_dict()
+    shared, alone = (sim.sweep(RANDOM, vary, engine="fast", jobs=jobs).to_dict() for jobs in (2, 1))
+    assert shared == alone
 
 
 # Sessions of different lengths, and every kind of luck that a policy draws.

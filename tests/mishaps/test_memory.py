@@ -6,12 +6,12 @@ import sim
 
 def test_finished_runs_leave_little_for_the_garbage_collector():
     scenario = sim.load("heavy_coding", runs=20)
-    sim.run(scenario, jobs=1)
+    sim.run(scenario, engine="simpy", jobs=1)
     gc.collect()
     gc.disable()
     tracemalloc.start()
     try:
-        sim.run(scenario, jobs=1)
+        sim.run(scenario, engine="simpy", jobs=1)
         before, _ = tracemalloc.get_traced_memory()
         gc.collect()
         after, _ = tracemalloc.get_traced_memory()
