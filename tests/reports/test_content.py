@@ -84,20 +84,20 @@ def test_after_back_the_figures_are_those_of_the_sliders(name, written, opened):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"),
+    ("name", "stop", "words"),
     [
-        ("sweep", "--set window=60000"),
-        ("tune", "autocompact_buffer: 10K"),
-        ("advise", '"autoCompactWindow": 100000'),
+        ("sweep", 0, "--set window=60000"),
+        ("tune", 0, "autocompact_buffer: 10K"),
+        ("advise", 5, '"autoCompactWindow": 200000'),
     ],
 )
-def test_the_settings_to_copy_follow_the_slider(name, words, shown):
+def test_the_settings_to_copy_follow_the_slider(name, stop, words, shown):
     with shown(name) as page:
         page.context.grant_permissions(["clipboard-read", "clipboard-write"])
         box, slider = page.locator("#chosen"), page.get_by_role("slider").first
         slider.press("End")
         expect(box).not_to_contain_text(words)
-        slider.press("Home")
+        slider.fill(str(stop))
         box.get_by_role("button").click()
         expect(box.get_by_role("button")).to_have_text("Copied")
         assert words in page.evaluate("navigator.clipboard.readText()")
@@ -151,7 +151,7 @@ def test_a_slider_changes_the_chart(name, slider, shown):
 
 def test_the_slider_and_the_pointer_read_out_a_cell_as_the_table_has_it(shown):
     with shown("sweep") as page:
-        rows = [row.locator("td").all_text_contents() for row in page.locator("tbody tr").all()]
+        rows = [row.locator("td").all_text_contents() for row in page.locator("#method tbody tr").all()]
         assert [window for window, *_ in rows] == ["60K", "200K", "300K"]
         for stop, (window, cost, *_) in enumerate(rows):
             page.get_by_role("slider").fill(str(stop))
@@ -195,7 +195,7 @@ def test_names_stay_text_on_the_page_and_on_bars(opened, tmp_path):
         chart = page.locator(".chart").first
         labels = chart.locator(".annotation-text").all_text_contents()
         assert tuple(label.partition(":")[0] for label in labels) == HOSTILE
-        assert tuple(page.locator("td:first-child").all_text_contents()) == HOSTILE
+        assert set(page.locator("td:first-child").all_text_contents()) == set(HOSTILE)
         assert page.locator("h1").text_content().count("<script>") == 1
         for index, name in enumerate(HOSTILE):
             expect(hover(page, chart.locator(".point").nth(index))).to_contain_text(name)

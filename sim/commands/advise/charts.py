@@ -223,7 +223,7 @@ def _recipe(advice: Advice, asked: Sequence[tuple[str, object]]) -> Recipe:
         ("--cheapest", not advice.prefers_balanced),
         *asked,
         ("--allowance", advice.allowance),
-        *(("--model", name) for name in advice.models),
+        *(("--model", name) for name in advice.models if advice.models_were_asked_for),
         *(("--prices", prices) for prices in advice.corpus.given.as_flags()),
         ("--rework", advice.what_if.rework),
         ("--seed", advice.what_if.seed),

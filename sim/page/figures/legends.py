@@ -67,7 +67,8 @@ def _paint_below(axes: Axes, handles: Sequence[Handle]) -> None:
     whole = axes.get_tightbbox(for_layout_only=True)
     assert whole is not None
     figure = axes.figure.figure
-    past_labels = ScaledTranslation(0, (whole.y0 - axes.bbox.y0) / figure.dpi, figure.dpi_scale_trans)
+    drop = axes.bbox.y0 - whole.y0 + 0.3 * font_pixels(figure)
+    past_labels = ScaledTranslation(0, -drop / figure.dpi, figure.dpi_scale_trans)
     below = partial(
         axes.legend,
         loc="upper right",
