@@ -119,10 +119,10 @@ def test_a_sweep_survives_the_death_of_a_worker(cluster):
             kill(victim)
             left.append(total - done)
 
-    remote = sim.sweep(scenario, VARY, scheduler=cluster.address, progress=kill_once)
+    remote = sim.sweep(scenario, VARY, engine="fast", scheduler=cluster.address, progress=kill_once)
     # Of 8 workloads × 4 blocks, one task had come back, with 64 runs of 3 cells.
     assert left == [24 * 256 - 3 * 64]
-    assert remote.to_dict() == sim.sweep(scenario, VARY, jobs=1).to_dict()
+    assert remote.to_dict() == sim.sweep(scenario, VARY, engine="fast", jobs=1).to_dict()
 
 
 def test_losing_every_worker_is_an_error_and_not_a_hang(cluster, monkeypatch):
