@@ -7,12 +7,15 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from sim import text
 from sim.experiments.space import Space
 from sim.experiments.subject import ALL_METRICS
+from sim.page.values import set_flags
 from sim.phrases.runs import change, describe
 from sim.results.checks.failure import Failure
 from sim.results.checks.work import DISCARDS, LABELS
 from sim.results.statistics import Estimate, is_clear
 from sim.scenario.schema import Scenario
 
+AMOUNTS_OF_WORK = ("turns", "team.people", "team.days", "team.sessions_per_day")
+DASH = "A dash means too few compactions to measure."
 WIDEST_HEADING = 13
 
 
@@ -101,9 +104,15 @@ def how_to_allow(failures: Iterable[Failure]) -> list[str]:
     """Return a note on how to let a setting win that throws far more away, if one was left out for that."""
     if not any(failure.check == DISCARDS for failure in failures):
         return []
-    return [
-        "A real agent may miss what is thrown away. If you know that yours does not, add --allow-discards."
-    ]
+    return ["A real agent may miss what is thrown away. If yours does not, add --allow-discards."]
+
+
+def how_to_use(cheapest: Mapping[str, object]) -> str:
+    """Say how to use the cheapest values of some keys, unless one of the keys sets how much work there is."""
+    for key in cheapest:
+        if key in AMOUNTS_OF_WORK:
+            return f"{key} sets how much work is done, so a lower cost there is no saving."
+    return f"To use the cheapest, add `{set_flags(cheapest)}`."
 
 
 def ways(failures: Iterable[Failure]) -> str:

@@ -71,7 +71,7 @@ def describe_preset(scenario: Scenario) -> list[str]:
     """Return a note that the default preset is not today's Claude Code, or no note for any other."""
     if scenario.policy.preset != "reference":
         return []
-    return ["These rules follow write-ups; for Claude Code as measured, add --set policy.preset=claude-code."]
+    return ["These are the default rules; for today's Claude Code, add --set policy.preset=claude-code."]
 
 
 def describe_causes(causes: "Causes", where: str = "") -> list[str]:

@@ -92,11 +92,18 @@ class Causes(NamedTuple):
             "subagent_stalls": [stall.to_dict() for stall in self.subagents],
         }
 
+    def behind(self, check: str) -> list[Stall]:
+        """Return the causes of the stalls that fail a check, the commonest first."""
+        return {"stalls": self.sessions, "subagent_stalls": self.subagents}.get(check, [])
+
     def with_cures(self, failures: Iterable[Failure]) -> list[Failure]:
         """Add to each failure for stalls the change that ends the commonest of them."""
-        by_check = {"stalls": self.sessions, "subagent_stalls": self.subagents}
-        cures = {check: f" To mend that, {clause(ways[0].keys)}." for check, ways in by_check.items() if ways}
-        return [failure._replace(cause=failure.cause + cures.get(failure.check, "")) for failure in failures]
+        cured = []
+        for failure in failures:
+            ways = self.behind(failure.check)
+            how = f" To end those stalls, {clause(ways[0].keys)}." if ways else ""
+            cured.append(failure._replace(cause=failure.cause + how))
+        return cured
 
 
 def causes_behind(scenario: Scenario, metrics: Estimates, engine: str) -> Causes:

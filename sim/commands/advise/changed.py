@@ -74,6 +74,11 @@ class Measured(NamedTuple):
         """Whether the cost of a turn differs by more than it does between sessions picked at random."""
         return self.p_value is not None and self.p_value <= 2 * TAIL
 
+    @property
+    def has_risen(self) -> bool:
+        """Whether a turn costs more than it did, beyond noise."""
+        return self.is_beyond_noise and self.after.cost_per_turn > self.before.cost_per_turn
+
     def to_dict(self, unit: str) -> dict[str, Any]:
         """Return it as part of a JSON document."""
         sides = {
@@ -122,8 +127,10 @@ class Changed(NamedTuple):
     @property
     def failure(self) -> Failure | None:
         """Why the replayed saving is not to be believed, if the logs contradict it."""
-        measured = self.measured
-        return check_measured(self.saved.mean, measured.before.cost_per_turn, measured.after.cost_per_turn)
+        before, after = self.measured.before.cost_per_turn, self.measured.after.cost_per_turn
+        old = dict(self.before.windows)
+        has_shrunk = any(window < old[model] for model, window in self.after.windows)
+        return check_measured(self.saved.mean, before, after, forgets_more=has_shrunk)
 
     def to_dict(self, unit: str) -> dict[str, Any]:
         """Return it as part of a JSON document."""

@@ -26,11 +26,17 @@ def page(advice: Advice, copy: Path | None = None) -> Page:
     `copy` holds the old settings file, if it was changed.
     """
     warnings = [*_left_out(advice), first_price_note(advice.caveats["price_notes"])]
-    opening = [*_about_the_change(advice), " ".join([*_consequences(advice), *warnings]).strip()]
+    is_applied = copy is not None
+    headline = answer(advice, is_applied=is_applied)
+    opening = [
+        *_about_the_change(advice, is_applied=is_applied),
+        " ".join([*_consequences(advice), *warnings]).strip(),
+    ]
     closing = [
         *lock_out_blocks(advice),
         *settings_blocks(advice, copy),
         *tables.other_harnesses(advice.others),
+        " ".join(_about_the_others(advice)),
         " ".join(_trust(advice)),
     ]
     evidence, method = _evidence(advice), list(explanation(advice))
@@ -40,7 +46,7 @@ def page(advice: Advice, copy: Path | None = None) -> Page:
     def showing(count: int) -> Page:
         blocks = [*opening, *(block for piece in evidence[:count] for block in piece), *closing]
         rest = [*(block for piece in evidence[count:] for block in piece), *method]
-        return Page(_title(advice), answer(advice), list(filter(None, blocks)), list(filter(None, rest)))
+        return Page(_title(advice), headline, list(filter(None, blocks)), list(filter(None, rest)))
 
     # Warnings and settings take what room they need, and the evidence has the rest.
     pages = map(showing, range(len(evidence), 0, -1))
@@ -65,18 +71,22 @@ def _evidence(advice: Advice) -> list[list[PageItem]]:
     changes = list(tables.changes(advice))
     if advice.models_were_asked_for:
         changes += tables.other_models(advice)
+    pieces: list[PageItem] = []
     if changes:
-        changes.append(
+        terms = (
             f"Forgetting is dear if the agent is slow to recover: {what_if.dear_rework} extra requests after each "
             f"summary, not {what_if.rework}."
         )
+        if any(tables.STALLS in row for table in changes for row in table.rows):
+            terms += " A session that stalls runs out of room and stops."
+        pieces = [*changes, terms]
     if not advice.advised:
-        return [changes, [tables.spending(advice)]]
+        return [pieces, [tables.spending(advice)]]
     chart = tables.cost_by_window(advice)
-    return [changes, [chart]] if chart else [changes]
+    return [pieces, [chart]] if chart else [pieces]
 
 
-def _about_the_change(advice: Advice) -> Iterator[str]:
+def _about_the_change(advice: Advice, *, is_applied: bool) -> Iterator[str]:
     changed = advice.changed
     if changed is None:
         return
@@ -85,7 +95,19 @@ def _about_the_change(advice: Advice) -> Iterator[str]:
     else:
         said = f"The logs show a change from {tables.label_of(changed.before)} to {tables.label_of(changed.after)}."
         yield " ".join([said, *_replayed_both_ways(advice, changed)])
-    yield f"The rest is about the sessions since. {verdict(advice)}"
+    if changed.measured.has_risen and not (changed.stalls_before or is_applied):
+        old = tables.label_of(changed.before) if changed.before.changed else "what you had before"
+        yield f"Go back to {old}, and see whether the cost of a turn falls again."
+    yield f"The rest is about the sessions since. {verdict(advice, is_applied=is_applied)}"
+
+
+def _about_the_others(advice: Advice) -> Iterator[str]:
+    """Yield how to apply the advice on each other harness, and why it does not lead."""
+    advised = [other.what_if for other in advice.others if other.advised]
+    for what_if in advised:
+        yield f"For {what_if.harness.title}, run again with --settings {what_if.writer.file.path} --apply."
+    if advised and not advice.has_file:
+        yield f"{advice.what_if.harness.title} comes first as its logs hold the most spending in all."
 
 
 def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:

@@ -10,10 +10,11 @@ from sim.commands.advise.spending import CAUSES
 from sim.commands.advise.wording import figure, name_of
 from sim.harnesses.choices import Choices
 from sim.page.chart import Chart, Line, Markers, Scale
-from sim.page.parts import PageItem, Table
+from sim.page.parts import Table
 
 SMALL_SHARE = 0.01
 """Of the bill. A change that saves less is not listed."""
+STALLS = "stalls"
 FEWEST_POINTS = 3
 WINDOW_TICKS = (200_000, 300_000, 500_000)
 
@@ -29,8 +30,9 @@ def label_of(settings: Choices) -> str:
         without_provider = tuple((model.rpartition("/")[2], window) for model, window in settings.windows)
         return name_of(settings._replace(windows=without_provider))
     label = name_of(settings._replace(windows=()))
-    sizes = "/".join(dict.fromkeys(text.tokens(window) for _, window in settings.windows))
-    return f"window {sizes} by model, {label}".removesuffix(", no change")
+    sizes = list(dict.fromkeys(text.tokens(window) for _, window in settings.windows))
+    models = "by model" if len(sizes) > 1 else f"on {len(settings.windows)} models"
+    return f"window {'/'.join(sizes)} {models}, {label}".removesuffix(", no change")
 
 
 def _headings(advice: Advice) -> tuple[str, str, str]:
@@ -39,11 +41,11 @@ def _headings(advice: Advice) -> tuple[str, str, str]:
 
 def _effects(advice: Advice, option: Option) -> list[str]:
     """Return the cells under `_headings`."""
-    dear = "stalls" if option.stalled_if_dear.any() else figure(option.saving_if_dear, advice.unit)
+    dear = STALLS if option.stalled_if_dear.any() else figure(option.saving_if_dear, advice.unit)
     return [figure(option.saving, advice.unit), dear, f"{turns_held(advice, option):.1f}"]
 
 
-def changes(advice: Advice) -> Iterator[PageItem]:
+def changes(advice: Advice) -> Iterator[Table]:
     """Tabulate each change that would save something, those that forget nothing first."""
     if not (advice.balanced and advice.cheapest):
         return
@@ -58,7 +60,7 @@ def changes(advice: Advice) -> Iterator[PageItem]:
     ]
     rows = []
     if advice.base_cut:
-        label = f"  {text.tokens(advice.base_cut_tokens)} fewer tokens of tools and memory"
+        label = f"  cut {text.tokens(advice.base_cut_tokens)} of MCP tools or memory files"
         rows.append([label, *_effects(advice, advice.base_cut)])
     for option in sorted(listed, key=lambda option: (option.forgets_more, -turns_held(advice, option))):
         label = f"  {label_of(option.settings)}{flags.get(option.settings, '')}"
@@ -69,7 +71,7 @@ def changes(advice: Advice) -> Iterator[PageItem]:
         yield Table(("Change, by the month", *_headings(advice)), rows)
 
 
-def other_models(advice: Advice) -> Iterator[PageItem]:
+def other_models(advice: Advice) -> Iterator[Table]:
     """Tabulate what the same work would save on other models."""
     repriced = {label_of(option.settings): option for option in advice.subagent_models.values()}
     repriced |= {f"all on {model}": option for model, option in advice.models.items()}
@@ -82,7 +84,7 @@ def other_models(advice: Advice) -> Iterator[PageItem]:
         yield Table(("Same work on another model", *_headings(advice)), rows)
 
 
-def other_harnesses(others: Sequence[Advice]) -> Iterator[PageItem]:
+def other_harnesses(others: Sequence[Advice]) -> Iterator[Table]:
     """Tabulate the advice on each of the other harnesses in the logs."""
     rows = []
     for advice in others:
@@ -138,6 +140,6 @@ def cost_by_window(advice: Advice) -> Chart | None:
     return Chart(
         f"{title}, if forgetting is dear" if is_dear else title,
         Scale("window", "tokens", is_log=True, ticks=ticks),
-        Scale(unit=advice.unit, low=min(costs.values())),
+        Scale(unit=advice.unit),
         [Line(list(costs), list(costs.values())), Markers([size], [costs[size]], name="advised")],
     )

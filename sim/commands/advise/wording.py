@@ -34,9 +34,9 @@ def _cache_name(ttl: int) -> str:
     return f"{shown('ttl', ttl)} cache" if ttl else "no cache"
 
 
-def answer(advice: Advice) -> str:
+def answer(advice: Advice, *, is_applied: bool = False) -> str:
     """Return the headline: what to change and what that saves, or what has happened since a change."""
-    return _since(advice, advice.changed) if advice.changed else verdict(advice)
+    return _since(advice, advice.changed) if advice.changed else verdict(advice, is_applied=is_applied)
 
 
 def amount(value: float, unit: str) -> str:
@@ -52,7 +52,7 @@ def figure(value: float, unit: str) -> str:
     return f"-{size}" if value < 0 else size
 
 
-def verdict(advice: Advice) -> str:
+def verdict(advice: Advice, *, is_applied: bool = False) -> str:
     """Say what to change and what that saves, or why nothing is advised."""
     if advice.withheld:
         return f"There is no advice. {advice.withheld}"
@@ -60,12 +60,17 @@ def verdict(advice: Advice) -> str:
     if best is None and unchanged.stalls_more:
         return "The settings now in force would stall a session, and no change that was tried mends that."
     month = f"{amount(advice.total, advice.unit)} a month"
+    if best is None and advice.changed and advice.changed.measured.has_risen:
+        return f"A replay finds no safe way to save much of your {month}."
     if best is None:
         return f"Your settings are fine: no change would safely save much of your {month}."
     change = _in_words(best.settings)
+    if is_applied:
+        change = f"done: {advice.what_if.writer.file.path.name} now tells new sessions to {change}"
     change = change[0].upper() + change[1:]
     if stalled := int(unchanged.stalled.sum()):
-        return f"{change}: the settings now in force would stall {text.plural(stalled, 'session')}."
+        old = "old settings" if is_applied else "settings now in force"
+        return f"{change}: the {old} would stall {text.plural(stalled, 'session')}."
     saves = ". That would have saved" if best.within_noise else ", and save about"
     saving = f"{amount(best.saving, advice.unit)} of your {month} ({best.saving / advice.total:.0%})"
     return f"{change}{saves} {saving}{_if_dear(advice, best)}."
@@ -114,7 +119,7 @@ def _since(advice: Advice, changed: Changed) -> str:
         noise = "There are too few sessions to tell that from noise."
     elif not measured.is_beyond_noise:
         noise = "That difference may be noise."
-    elif after.cost_per_turn > before.cost_per_turn:
+    elif measured.has_risen:
         noise = "That rise is more than noise."
     else:
         noise = "That fall is more than noise."

@@ -35,6 +35,8 @@ SOURCES = {"the reference figure": "assumed", "from the mechanisms": "calculated
 WORDS_FOR_FINDINGS = 70
 """Findings after the gravest are shown only while they all fit in so many words."""
 MOST_SETTINGS = 3
+LARGEST_WINDOW = 1_050_000
+"""Assumed: the most that the models in common use for coding take."""
 
 
 def page(calculation: Calculation) -> Page:
@@ -200,13 +202,22 @@ def _cost_of_a_break(calculation: Calculation) -> Iterator[list[str]]:
 
 def _target(target: Target, cycle: float | None) -> str:
     """Answer `--cycle`, for a set-up that now has `cycle` turns between compactions."""
-    ways = []
-    if target.smallest_window is not None:
-        ways.append(f"a window of at least {target.smallest_window:,} tokens")
+    window, ways = target.smallest_window, []
+    is_too_large = window is not None and window > LARGEST_WINDOW
+    if window is not None and not is_too_large:
+        ways.append(f"a window of at least {window:,} tokens")
     if target.largest_base is not None:
         ways.append(f"a base of at most {target.largest_base:,} tokens")
     wanted = f"{text.plural(target.cycle_turns, 'turn')} between compactions"
-    said = f"For {wanted}, you need {', or '.join(ways)}." if ways else f"No window or base gives {wanted}."
+    if ways:
+        said = f"For {wanted}, you need {', or '.join(ways)}."
+    elif is_too_large:
+        said = (
+            f"No common model gives {wanted}: that takes a window of {window:,} tokens, and they stop at "
+            "about 1M. Aim for fewer turns, or add less in each."
+        )
+    else:
+        said = f"No window or base gives {wanted}."
     if cycle is None:
         return said
     already = "already " if cycle >= target.cycle_turns else ""

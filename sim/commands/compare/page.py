@@ -9,11 +9,13 @@ from sim.experiments.unmeasured import how_often, why_unmeasured
 from sim.page.estimates import interval_in_words, with_interval
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.experiments import (
+    DASH,
     capital,
     change_or_chance,
     describe_period,
     heading,
     how_to_allow,
+    how_to_use,
     lacks_a_figure,
     least_spending,
     per_run,
@@ -23,6 +25,7 @@ from sim.phrases.experiments import (
 )
 from sim.phrases.runs import ask_for_runs, change, describe_causes, describe_prices, headline
 from sim.results.checks import work
+from sim.results.checks.failure import Failure
 from sim.scenario import derived
 from sim.scenario.billing import notes
 
@@ -65,7 +68,12 @@ def page(comparison: Comparison) -> Page:
     else:
         shown = comparison.shown
         in_full = _by_scenario(comparison)
-    blocks = [*_evidence(comparison), *_caveats(comparison), *_notes_on_figures(comparison, [main])]
+    blocks = [
+        *_evidence(comparison),
+        *_caveats(comparison),
+        *_notes_on_figures(comparison, [main]),
+        *_next_step(comparison),
+    ]
     explanation: list[PageItem] = [
         f"Each difference is from {first.name}, taken {subject.run} by {subject.run}. Figures are means with their "
         "95% intervals, and ~ marks a difference that may be only chance.",
@@ -74,7 +82,22 @@ def page(comparison: Comparison) -> Page:
     ]
     runs = text.plural(first.runs, f"simulated {subject.run}")
     title = f"{len(comparison.sides)} scenarios · {runs} each · seed {first.seed}"
-    return Page(title, answer(comparison), blocks, explanation)
+    lines = [_lead(comparison), *(failure.cause for failure in _failures(comparison))]
+    return Page(title, "\n".join(lines), blocks, explanation)
+
+
+def _next_step(comparison: Comparison) -> list[str]:
+    """Say how to use the cheapest scenario, if one clearly is and no check has a step of its own."""
+    name, ranked = comparison.spent, comparison.by_cost
+    if _main(comparison) != name or comparison.failures or len(comparison.leaders(name, ranked)) != 1:
+        return []
+    if len(comparison.spaces) != 1:
+        return ["To look for cheaper settings still, run `sim tune` on the cheapest."]
+    (space,) = comparison.spaces
+    point = next(
+        point for point, side in zip(space.grid(), comparison.sides, strict=True) if side is ranked[0]
+    )
+    return [how_to_use(space.named(point))]
 
 
 def _evidence(comparison: Comparison) -> list[PageItem]:
@@ -86,6 +109,9 @@ def _evidence(comparison: Comparison) -> list[PageItem]:
         said.append(f"These are {len(table.rows)} of the {len(sides)} scenarios.")
     if len(sides) == 2 and len(table.rows) < len(_shown_in_full(comparison)):
         said.append("The other main figures are the same for both.")
+    has_dash = any(text.amount(None, "count") in row for row in table.rows)
+    if has_dash and any(lacks_a_figure(side.metrics, comparison.shown) for side in sides):
+        said.append(DASH)
     if any(row[-1].startswith("~") for row in table.rows):
         said.append("A ~ marks a difference that may be only chance.")
     return [table, " ".join(said)] if said else [table]
@@ -194,20 +220,31 @@ def _minor_notes(comparison: Comparison, shown: Sequence[str]) -> list[str]:
 
 
 def answer(comparison: Comparison) -> str:
-    """Return the headline: what is compared, if that could be mistaken, and then which scenario leads."""
+    """Return the headline of a figure: which scenario leads, and which are left out."""
+    return headline(_lead(comparison), _failures(comparison))
+
+
+def _lead(comparison: Comparison) -> str:
+    """Say what is compared, if that could be mistaken, and then which scenario leads."""
     return " ".join([*_one_model(comparison), _verdict(comparison)])
 
 
+def _failures(comparison: Comparison) -> Sequence[Failure]:
+    """Return the failed checks that bear on the headline's metric."""
+    name = _main(comparison)
+    if name in work.MEASURES_OF_FAILURE:
+        return []
+    return comparison.failures if name == comparison.spent else comparison.left_out
+
+
 def _verdict(comparison: Comparison) -> str:
-    """Say which scenario leads on cost, or on the first metric asked for, and which are left out."""
+    """Say which scenario leads on cost, or on the first metric asked for."""
     name = _main(comparison)
     if name in work.MEASURES_OF_FAILURE:
         return _extremes(comparison, name, comparison.sides)
     if name != comparison.spent:
-        return headline(_extremes(comparison, name, comparison.sound), comparison.left_out)
-    if not comparison.sound:
-        return headline("No scenario can be called the cheapest.", comparison.failures)
-    return headline(_cheapest(comparison), comparison.failures)
+        return _extremes(comparison, name, comparison.sound)
+    return _cheapest(comparison) if comparison.sound else "No scenario can be called the cheapest."
 
 
 def _cheapest(comparison: Comparison) -> str:

@@ -42,6 +42,8 @@ def fit(
             progress=progress,
         )
     outputs.deliver(result)
+    if result.to_dict()["failed_checks"]:
+        return
     command = "team" if result.scenario.team else "run"
     if out is None:
         tell(f"add --out mine.yaml to keep the scenario, and then simulate it with `sim {command} mine.yaml`")

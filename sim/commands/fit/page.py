@@ -136,7 +136,9 @@ def _about_the_test(fit: Fit, splits: int) -> str:
             f"A test takes {FEWEST_SESSIONS} sessions that are logged from their start; "
             f"these logs have {fresh}.{dash}"
         )
-    return f"A test takes --splits of 1 or more, and sessions that grow so far.{dash}"
+    if not fit.splits:
+        return f"The fit was not tested on other sessions, because of --splits 0.{dash}"
+    return "The fit was not tested on other sessions, as too few grew by these amounts."
 
 
 def _distributions(fit: Fit) -> Table:
@@ -168,13 +170,32 @@ def _forecasts(fit: Fit, *, is_tested: bool) -> Table:
             ]
         rows.append(row)
     tested = ("error of the\nprediction", "error from\nchance alone") if is_tested else ()
-    return Table(("Median requests\nto add", "in the logs", "simulated", *tested), rows)
+    return Table(
+        ("Requests until the\ncontext grows by", "in the logs\n(median)", "simulated\n(median)", *tested),
+        rows,
+    )
+
+
+def _why_it_is_off(fit: Fit) -> str:
+    """Say what may keep one scenario from meeting the logged bill, and what to try."""
+    models = {fit.corpus.model_of(session) for session in fit.sessions}
+    if len(models) > 1:
+        return (
+            f"These sessions use {len(models)} models, and the scenario prices them all as {fit.scenario.model}. "
+            "Fit each model's sessions apart, by giving only their folders or files."
+        )
+    return (
+        "One scenario may not suit sessions that differ much, as in their settings or their kind of work. "
+        "Fit each group apart, by giving only its folders, or with --since and --until."
+    )
 
 
 def page(fit: Fit) -> Page:
     """Build the page: the errors on held-out sessions, and the team if one was fitted."""
     splits = max(forecast.splits for forecast in fit.forecasts)
     blocks: list[PageItem] = [_forecasts(fit, is_tested=splits > 0)]
+    if fit.failures:
+        blocks.insert(0, _why_it_is_off(fit))
     explanation: list[PageItem] = [_distributions(fit)]
     if splits:
         blocks.append("An error near that from chance alone is as good as these logs can show.")
@@ -185,7 +206,9 @@ def page(fit: Fit) -> Page:
         explanation.append(
             f"The logs hold too little to fit these keys, so they keep their defaults: {text.listed(list(defaults))}."
         )
-    if fit.pilot:
+    if fit.pilot and fit.failures:
+        explanation += [_team(fit.pilot), *_about_the_team(fit.pilot)]
+    elif fit.pilot:
         blocks += [
             _team(fit.pilot),
             "A budget from this holds only if the rest of your team works as this group does.",

@@ -95,7 +95,7 @@ def _evidence(replay: Replay) -> Iterator[PageItem]:
     """Yield the cheapest of the varied settings, or else the measures that matter most."""
     if len(replay.cells) > MOST_CELLS_SHOWN:
         yield _cells(replay, _cheapest(replay, MOST_CELLS_SHOWN))
-        yield f"These are the best {MOST_CELLS_SHOWN} of {len(replay.cells):,} settings; --explain has more."
+        yield f"These are the cheapest {MOST_CELLS_SHOWN} of {len(replay.cells):,} settings; --explain has more."
     elif replay.cells:
         yield _cells(replay, replay.cells)
     elif changed := replay.changed:
@@ -122,12 +122,21 @@ def answer(replay: Replay) -> str:
     if not replay.cells or not replay.best:
         said = _effect(replay, replay.changed) if replay.changed else _closeness(replay)
         return " ".join([said, *(failure.cause for failure in replay.failures)])
-    sentences = [_effect(replay, replay.best), *(doubt.cause for doubt in replay.doubts)]
+    sentences = [_effect(replay, replay.best)]
+    if not _forgets_most(replay, replay.best):  # to go further that way is not safe
+        sentences += [doubt.cause for doubt in replay.doubts]
     if failed := sum(bool(cell.failures) for cell in replay.cells):
         sentences.append(
             f"The choice leaves out {text.plural(failed, 'setting')} that would stall or throw far more away."
         )
     return " ".join(sentences)
+
+
+def _forgets_most(replay: Replay, best: Variant) -> bool:
+    """Say whether a cell adds rework, and holds less word for word than some other and no more than any."""
+    held = [summed(cell.outcome)["verbatim_turns"] for cell in replay.cells if not cell.failures]
+    is_least = summed(best.outcome)["verbatim_turns"] == min(held) < max(held)
+    return is_least and bool(best.outcome["rework_requests"].any())
 
 
 def _closeness(replay: Replay) -> str:
@@ -149,7 +158,7 @@ def _effect(replay: Replay, variant: Variant) -> str:
     who = assignments(variant.values) or "this change"
     sound = sum(not cell.failures for cell in replay.cells)
     if sound > 1:
-        who += f", the best of {sound}"
+        who += f", the cheapest of {sound}"
     difference = variant.differences[replay.spent]
     more = difference.mean or 0
     said = (
@@ -231,7 +240,7 @@ def _explanation(replay: Replay) -> Iterator[PageItem]:
     if len(replay.cells) > MOST_CELLS_SHOWN:
         yield _cells(replay, _cheapest(replay, MOST_CELLS_EXPLAINED))
     if len(replay.cells) > MOST_CELLS_EXPLAINED:
-        yield f"These are the best {MOST_CELLS_EXPLAINED} settings; --out and --json give them all."
+        yield f"These are the cheapest {MOST_CELLS_EXPLAINED} settings; --out and --json give them all."
     yield _totals(replay, ROWS)
     yield " ".join(_method(replay))
     if replay.spent == "cost_usd":
@@ -244,6 +253,11 @@ def _reconciled(replay: Replay) -> Reconciled:
 
 
 def _warnings(replay: Replay) -> Iterator[str]:
+    if any(variant.outcome["rework_requests"].any() for variant in replay.variants):
+        yield (
+            f"This assumes the usual {USUAL_REWORK} extra requests to recover from each added compaction, unless you "
+            "--set workload.rework. A slower agent saves less or may stall: `sim advise` gives the safe choice."
+        )
     if replay.held_models:
         yield (
             "These models cannot have every window that was asked for, and are given their largest instead: "
@@ -262,13 +276,11 @@ def _warnings(replay: Replay) -> Iterator[str]:
 def _accuracy(replay: Replay) -> Iterator[str]:
     """Yield the sentences on how far the replay can be trusted."""
     errors, sessions = replay.errors, len(replay.replayer.sessions)
-    if any(variant.outcome["rework_requests"].any() for variant in replay.variants):
-        yield (
-            f"This assumes {USUAL_REWORK} extra requests to recover from each added compaction, unless you "
-            "--set workload.rework; `sim advise` allows for more."
-        )
     if replay.variants and replay.bill_error is not None:
-        yield f"Checked: with no change, the replay's bill is {describe_error(replay.bill_error)} the logged one."
+        yield (
+            "Checked: with no change, and the cache misses as logged, "
+            f"the replay's bill is {describe_error(replay.bill_error)} the logged one."
+        )
     elif errors["median_session"] is not None and sessions > 1:
         median, most = (
             text.percent(errors[name]) if errors[name] <= MOST_ERROR else "far more"
@@ -276,6 +288,11 @@ def _accuracy(replay: Replay) -> Iterator[str]:
         )
         tail = f", and by {most} at the 90th percentile" if sessions >= 10 else ""
         yield f"The replay's cost of input is off by {median} for the median session{tail}."
+    if not (replay.variants or replay.failures) and replay.bill_error is not None:
+        yield (
+            "This replay predicts the cache misses. A change is tried on one that keeps them as logged, "
+            f"whose bill with no change is {describe_error(replay.bill_error)} the logged one."
+        )
     if sessions >= FEWEST_SESSIONS:
         yield "Brackets hold 95% intervals for as many future sessions like these."
     elif replay.variants:
@@ -288,11 +305,6 @@ def _method(replay: Replay) -> Iterator[str]:
         yield "A window is given to every session, so it can be larger than one had and smaller than another had."
     if replay.variants:
         yield "Cache misses are kept where they were logged."
-    elif not replay.failures and check_replay(replay.errors["bill"]):
-        yield (
-            "This replay is not told which requests missed the cache. A change is tried on one that is, "
-            f"whose bill is {describe_error(replay.bill_error or 0)} the logged one."
-        )
     defaults = {name for observed in replay.replayer.observed.values() for name in observed.defaults()}
     outcomes = [replay.own, *(variant.outcome for variant in replay.variants)]
     compacts = any(outcome["compactions"].any() for outcome in outcomes)

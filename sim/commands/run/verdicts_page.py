@@ -39,6 +39,8 @@ def with_verdicts(
     ]
     advice += [_how_to_settle(verdict, run) for verdict in worst_first if verdict.finding in OPEN]
     said = advice[:1]
+    if any(verdict.estimate.needs_more_runs for verdict in shown):
+        said.append("The check widens the 95% interval, as so few runs may miss a rare, extreme session.")
     explanation: list[PageItem] = [*advice[1:], *page.explanation]
     if others:
         said.append(f"--explain has {text.plural(len(others), 'more limit')}.")

@@ -42,12 +42,12 @@ def _evidence(sensitivity: Sensitivity) -> list[PageItem]:
     keys = [key for key in sensitivity.indices if key not in idle]
     totals = {key: sensitivity.indices[key].total for key in keys[:MOST_ROWS]}
     rows = [[key, ranges[key], _share(total)] for key, total in totals.items()]
-    table = Table(("key", "varied over", "part in the variation\n(95% interval)"), rows, labels=2)
+    table = Table(("key", "varied over", "share of the variation\n(95% interval)"), rows, labels=2)
     said = []
     if len(keys) > MOST_ROWS:
         said.append(f"These are the top {MOST_ROWS} of {len(keys)} keys that may matter.")
     if sum(total.mean or 0 for total in totals.values()) > 1.005:
-        said.append("Parts can pass 100%, by chance or where keys act together.")
+        said.append("These estimates can pass 100% by chance, or where two keys share an effect.")
     return [table, " ".join(said)] if said else [table]
 
 
@@ -117,7 +117,7 @@ def _ranking(sensitivity: Sensitivity) -> str:
     matters = "seems to matter" if close else "matters"
     said = (
         f"{key} {matters} most to {metric}, which runs from {_range(sensitivity)} over the settings tried. "
-        f"It has a part in {share} of that variation."
+        f"It accounts for {share} of that variation."
     )
     if close:
         said += f" But {close[0]} may matter as much; raise --samples to tell."

@@ -13,14 +13,15 @@ from sim.page.chart import Chart, Line, Markers, Scale
 from sim.page.estimates import with_interval
 from sim.page.keys import KeyValues, are_numbers
 from sim.page.parts import Page, PageItem, Table
-from sim.page.values import set_flags
 from sim.phrases.experiments import (
+    DASH,
     WIDEST_HEADING,
     describe_experiment,
     describe_period,
     evenly_spread,
     heading,
     how_to_allow,
+    how_to_use,
     lacks_a_figure,
     least_spending,
     per_run,
@@ -36,6 +37,7 @@ from sim.scenario.values import assignments, shown
 FEW_ROWS, MOST_ROWS = 6, 60
 """Of the first table, and of the one in the explanation."""
 FEWEST_TO_DRAW = 3
+LARGE = 100_000
 
 
 def page(sweep: Sweep) -> Page:
@@ -105,14 +107,30 @@ def _evidence(sweep: Sweep, main: str, names: Sequence[str]) -> list[PageItem]:
             kept.append(name)
     keys, rows = sweep.space.keys, []
     for point in points:
-        labels = list(map(shown, keys, point))
+        labels = list(map(shown, keys, _rounded(sweep, point)))
         if sweep.failures_at[point]:
             labels[-1] += " (left out)"
         rows.append([*labels, *(figure(point, name) for name in kept)])
     table = Table([*map(_key_heading, keys), *map(heading, kept)], rows, labels=len(keys))
-    if len(points) == len(cells):
-        return [table]
-    return [table, f"These are {len(points)} of the {len(cells):,} settings, from the lowest to the highest."]
+    said = []
+    if len(points) < len(cells):
+        said.append(
+            f"These are {len(points)} of the {len(cells):,} settings, from the lowest to the highest."
+        )
+    if any(lacks_a_figure(cells[point], kept) for point in points) and not _why_a_dash(sweep, [main]):
+        said.append(DASH)
+    return [table, " ".join(said)] if said else [table]
+
+
+def _rounded(sweep: Sweep, point: Point) -> Point:
+    """Round a point's large sizes to thousands, for a label, where that keeps a key's values apart."""
+    values = []
+    for axis, value in zip(sweep.space.axes, point, strict=True):
+        steps = axis.steps()
+        is_large = type(value) is int and value >= LARGE and all(type(step) is int for step in steps)
+        stays_apart = is_large and len({round(step, -3) for step in steps}) == len(steps)
+        values.append(round(value, -3) if stays_apart else value)
+    return tuple(values)
 
 
 def _few(sweep: Sweep, main: str) -> list[Point]:
@@ -154,8 +172,7 @@ def _next_step(sweep: Sweep) -> list[str]:
     cheapest = _named_cheapest(sweep)
     if cheapest is None:
         return []
-    flags = set_flags(sweep.space.named(cheapest))
-    return [f"To use the cheapest, add `{flags}`. To keep within a limit, run `sim tune --require`."]
+    return [f"{how_to_use(sweep.space.named(cheapest))} To keep within a limit, run `sim tune --require`."]
 
 
 def _columns(sweep: Sweep) -> list[str]:
@@ -238,7 +255,7 @@ def _means(sweep: Sweep, name: str) -> dict[Point, float]:
 def _where(sweep: Sweep, points: Sequence[Point]) -> str:
     """Name one setting by its values, or several by their number."""
     if len(points) == 1:
-        return assignments(sweep.space.named(points[0]))
+        return assignments(sweep.space.named(_rounded(sweep, points[0])))
     if len(points) == len(sweep.points):
         return "every setting"
     return f"{len(points):,} of the {len(sweep.points):,} settings"

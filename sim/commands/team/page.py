@@ -8,7 +8,9 @@ from sim.commands.team.budget import FEWEST_RUNS
 from sim.commands.team.plan import Plan, rates_of
 from sim.page.parts import Page, PageItem, Table
 from sim.phrases.runs import describe_causes, describe_prices, headline
+from sim.results.checks.failure import Failure
 from sim.results.checks.work import stalled
+from sim.results.stalls import Causes
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import DAYS_A_MONTH
 from sim.scenario import derived
@@ -37,10 +39,8 @@ def page(plan: Plan, sizes: Sequence[PageItem] = ()) -> Page:
     """
     causes = describe_causes(plan.causes) if stalled(plan.metrics) else []
     # A stall that fails no check bears on no budget.
-    gravest = causes[:1] if plan.failures else []
-    explanation: list[PageItem] = list(causes) if len(causes) > len(gravest) else []
-    if len(causes) > 1:
-        gravest = [f"For example, {cause}" for cause in gravest]
+    gravest = [_commonest_cause(plan)] if plan.failures else []
+    explanation: list[PageItem] = list(causes)
     problems = [_explain(plan, problem) for problem in plan.problems]
     # The limits that a target needs are the cure for any problem.
     first_problem = [] if sizes else problems[:1]
@@ -59,6 +59,19 @@ def page(plan: Plan, sizes: Sequence[PageItem] = ()) -> Page:
         explanation.append(describe_limits(plan.limits))
     explanation += [*_spread(plan), describe_prices(plan.scenario)]
     return Page(title(plan), answer(plan), blocks, explanation)
+
+
+def _gravest(plan: Plan) -> Failure:
+    """Return the failed check that matters most."""
+    return max(plan.failures, key=lambda failure: failure.withholds)
+
+
+def _commonest_cause(plan: Plan) -> str:
+    """Give one cause of the stalls that matter most, and its cure."""
+    stalls = plan.causes.behind(_gravest(plan).check)
+    if not stalls:
+        return describe_causes(Causes([], []))[0]
+    return f"The commonest cause: {stalls[0].message}."
 
 
 def people(count: int) -> str:
@@ -84,9 +97,7 @@ def answer(plan: Plan) -> str:
     """Return the headline: the range to budget by, and whether the limits hold."""
     period = f"{text.plural(plan.team.days, 'working day')} of {people(plan.team.people)}"
     if plan.withheld:
-        said = headline(
-            f"There is no budget for {period}, and no word on what limits they need.", plan.failures
-        )
+        said = f"The cost of {period} cannot be estimated, nor the limits they need: {_gravest(plan).cause}"
         return f"{said} {_verdict(plan)}" if plan.problems else said
     if plan.is_cut_short:
         cost = f"The work of {period} cannot be done, so its cost is not known."

@@ -33,7 +33,14 @@ def _limits(plan: Plan, sizing: Sizing) -> Table:
         rates = (text.amount(getattr(limits, kind) or None, "tokens") for kind in KINDS)
         return [label, *rates, text.amount(cap, "usd"), team]
 
-    rows = [row("lowest that will do", sizing.smallest, sizing.month_usd, text.count(plan.team.people))]
+    rows = [
+        row(
+            f"lowest for {text.percent(sizing.target)} waiting",
+            sizing.smallest,
+            sizing.month_usd,
+            text.count(plan.team.people),
+        )
+    ]
     tier = Limits(sizing.tier, **PRESETS[sizing.tier].keys_for(plan.scenario.model)) if sizing.tier else None
     if tier and tier != plan.limits:
         rows.append(row(f"{tier.preset}", tier, tier.monthly_cap, held.get(tier.preset, "")))
@@ -41,7 +48,7 @@ def _limits(plan: Plan, sizing: Sizing) -> Table:
         label = f"yours ({own.preset})" if own == tier else "yours"
         rows.append(row(label, own, own.monthly_cap, held.get(None, "")))
     rates = (f"{COUNTED[kind]}\na minute" for kind in KINDS)
-    return Table(("Limits", *rates, "spend cap\na month", "people\nheld"), rows)
+    return Table(("Limits", *rates, "spend cap\na month", "people it\nserves"), rows)
 
 
 def _people_held(team: Largest) -> str:

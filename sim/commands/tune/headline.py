@@ -13,6 +13,7 @@ from sim.results.statistics import is_clear
 from sim.scenario.values import assignments
 
 NOTICEABLE = 0.01
+MOST = 0.5
 
 
 def answer(tuning: Tuning) -> str:
@@ -22,12 +23,20 @@ def answer(tuning: Tuning) -> str:
         if tuning.is_worse:
             sentences.insert(0, "Keep the current setting, which is better than any that was tried.")
         return headline(" ".join(sentences), tuning.failures)
+    if all_stall(tuning):
+        return "No setting can be chosen: at every one that was tried, most sessions stall and leave their work undone."
     if tuning.nearest_unsound:
         return headline("No setting can be chosen.", tuning.failures)
     if tuning.binding:
         return " ".join(failure.cause for failure in tuning.failures)
     why = why_no_figure(tuning, max(tuning.search.sound(), key=lambda trial: how_often(trial.summary())))
     return f"No setting can be chosen: {quoted(tuning.goal.metric)} has no figure, because {why}."
+
+
+def all_stall(tuning: Tuning) -> bool:
+    """Say whether most sessions stall at every setting, so that none is near to being chosen."""
+    shares = (work.share(trial.shares, "stalls") for trial in tuning.search.trials.values())
+    return tuning.nearest_unsound is not None and all(share > MOST for share in shares)
 
 
 def _winner(tuning: Tuning, best: Trial) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from sim import text
-from sim.commands.tune.headline import answer, why_no_figure, why_outside
+from sim.commands.tune.headline import all_stall, answer, why_no_figure, why_outside
 from sim.commands.tune.trials import Trial
 from sim.commands.tune.tuning import Tuning
 from sim.experiments.close_calls import runs_to_tell
@@ -29,6 +29,7 @@ from sim.phrases.experiments import (
 )
 from sim.phrases.runs import ask_for_runs, describe_causes, describe_varied_prices
 from sim.results.checks import work
+from sim.results.stalls import Causes
 from sim.scenario.billing import notes
 from sim.scenario.values import assignments, shown
 
@@ -46,12 +47,15 @@ def page(tuning: Tuning) -> Page:
     if tuning.best:
         blocks += _check(tuning, tuning.best)
         explanation += _rest_of_the_check(tuning, tuning.best)
-    for limit, trial in tuning.binding:
-        blocks.append(_miss(tuning, limit, trial))
+    if not all_stall(tuning):
+        blocks += [_miss(tuning, limit, trial) for limit, trial in tuning.binding]
     for name, causes in tuning.causes.items():
-        described = describe_causes(causes, f"With the {SIDES[name]}")
-        if name == "nearest":
-            blocks.append(described.pop(0))
+        if name == "nearest" and tuning.nearest_unsound:
+            where = assignments(space.named(tuning.nearest_unsound.point))
+            commonest, *described = describe_causes(causes, f"With {where}")
+            blocks += [commonest, *_range_to_try(tuning, causes)]
+        else:
+            described = describe_causes(causes, f"With the {SIDES[name]}")
         explanation += described
     blocks += how_to_allow(tuning.failures)
     explanation += [*_search(tuning), *describe_period(space.scenario)]
@@ -68,6 +72,19 @@ def page(tuning: Tuning) -> Page:
     tried = text.plural(len(tuning.search.trials), "setting")
     title = f"{describe_experiment(space, omitted=['runs'])} · {tried} tried"
     return Page(title, answer(tuning), blocks, explanation)
+
+
+def _range_to_try(tuning: Tuning, causes: Causes) -> list[str]:
+    """Give a range that begins at the cure for the commonest stall, if that changes one varied key."""
+    stalls = causes.sessions or causes.subagents
+    if not stalls or len(stalls[0].keys) != 1:
+        return []
+    (change,) = stalls[0].keys
+    if change.key not in tuning.space.keys or type(change.value) is not int or not change.value:
+        return []
+    far_end = change.value // 2 if change.direction == "lower" else 2 * change.value
+    low, high = (shown(change.key, end) for end in sorted([change.value, far_end]))
+    return [f"Try --vary {change.key}={low}:{high}."]
 
 
 def trade(tuning: Tuning) -> str:
@@ -154,7 +171,7 @@ def _beside_the_current(tuning: Tuning, best: Trial, names: Iterable[str]) -> Ta
             change_or_chance(tuning.differences[name], unit),
         ]
         rows.append([ALL_METRICS[name].label, *figures])
-    return Table(("", "current", "best", "difference"), rows)
+    return Table(("", "current", "best of the others" if tuning.is_worse else "best", "difference"), rows)
 
 
 def _miss(tuning: Tuning, limit: Limit, trial: Trial) -> PageItem:

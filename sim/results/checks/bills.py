@@ -29,12 +29,12 @@ def check_fit(logged: float | None, simulated: float | None) -> Failure | None:
     return Failure("fit", cause, withholds=False)
 
 
-def check_measured(saved: float | None, before: float, after: float) -> Failure | None:
+def check_measured(saved: float | None, before: float, after: float, *, forgets_more: bool) -> Failure | None:
     """Check the saving that a replay finds in a change, against the logged cost of a turn before and after it."""
     if saved is None or saved <= 0 or after < before:
         return None
-    cause = "The logs show no such saving, so the work was not the same."
-    return Failure("measured", cause, withholds=False)
+    why = "the agent may be redoing what it forgot" if forgets_more else "the work may have changed"
+    return Failure("measured", f"The logs show no such saving: {why}.", withholds=False)
 
 
 def _how_far(error: float) -> str:
