@@ -20,7 +20,7 @@ from sim.engines import compiled_function, loop, processes, scheduler, unrolled
 from sim.engines.assembled import Policy, State
 from sim.engines.days import new_limiter
 from sim.engines.disk_cache import cached, checksum, mark_kernel
-from sim.engines.linked_only import LinkedOnly
+from sim.engines.linked_only import options_for
 from sim.engines.records import Records, as_records, record_type
 from sim.engines.runs import Policies, Runs, Script
 from sim.errors import warn
@@ -57,7 +57,7 @@ def _let_numba_see(module: ModuleType) -> None:
         if function.__module__ == module.__name__ and function is not loop.ask:
             is_inlined = module not in _SELDOM_RUN and function is not admit
             options = {"forceinline": is_inlined, "no_rewrites": module is not scheduler}
-            register_jitable(**_OPTIONS, **options, pipeline_class=LinkedOnly)(function)
+            register_jitable(**_OPTIONS, **options, **options_for(numba.__version__))(function)
 
 
 for _module in _MODULES:

@@ -41,7 +41,7 @@ def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
         return Bills(sessions=sessions, logged_usd=logged, simulated_usd=None, unlogged_usd=unlogged)
     (cell,) = cells_of([scenario])
     runs = range(int(np.clip(REQUESTS / cell.source.mean_requests, 1, MOST_RUNS)))
-    (played,) = run_all([cell._replace(runs=runs)], Compute("auto", jobs=1))
+    (played,) = run_all([cell._replace(runs=runs)], Compute("auto"))
     simulated = sessions * float(by_run(played, "cost_usd").mean())
     return Bills(sessions=sessions, logged_usd=logged, simulated_usd=simulated, unlogged_usd=unlogged)
 
