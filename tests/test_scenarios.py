@@ -6,8 +6,9 @@ import re
 import pytest
 
 import sim
-from sim.scenario import catalogue, units
-from sim.scenario.distributions import Distribution, constant
+from sim.notation import units
+from sim.notation.distributions import Distribution, constant
+from sim.scenario import catalogue
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim.model.tools import TOOLS
-from sim.scenario import limits
+from sim.notation import limits
 from sim.workload.trace import format_trace, read_trace
 from tests.commands import cli
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sim.capacity.formula import Formula
-from sim.scenario import limits
+from sim.notation import limits
+from sim.notation.distributions import constant
 from sim.scenario.base import Base
-from sim.scenario.distributions import constant
 
 
 class Target(NamedTuple):

@@ -8,7 +8,7 @@ from sim.capacity.setup import Evidence
 from sim.errors import InputError
 from sim.files import PathLike
 from sim.harnesses.settings_file import read_settings_file
-from sim.scenario import units
+from sim.notation import units
 
 Env = Mapping[str, object] | Iterable[str]
 """Variables with their values, or `NAME=VALUE` as on the command line."""

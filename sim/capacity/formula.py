@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from sim.capacity.growth import Growth
 from sim.model.lines import Lines
+from sim.notation.units import level_in
 from sim.scenario import derived
 from sim.scenario.schema import Scenario
-from sim.scenario.units import level_in
 
 
 class Cadence(NamedTuple):

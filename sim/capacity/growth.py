@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from sim.scenario.distributions import Distribution
+from sim.notation.distributions import Distribution
 from sim.scenario.schema import Scenario
 
 NEGLIGIBLE = 0.001

@@ -11,8 +11,8 @@ from sim.engines.runs import DrawsBySession, Script
 from sim.mechanisms import Luck, Quantity
 from sim.mechanisms.registry import MECHANISMS
 from sim.model.types import MOST_ATTEMPTS_A_REQUEST
+from sim.notation.distributions import Distribution, constant
 from sim.scenario import derived
-from sim.scenario.distributions import Distribution, constant
 from sim.scenario.schema import Scenario
 from sim.workload.sampling import Streams
 from sim.workload.table import Sessions

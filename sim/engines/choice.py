@@ -15,7 +15,7 @@ from sim.scenario.function import PolicyFunction
 
 NAMES = ("auto", "simpy", "fast")
 
-# Assumed, from rough timings on the machine of docs/benchmarks.md. Only their ratios matter, and no result depends on them.
+# Assumed, from rough timings. Only their ratios matter, and no result depends on them.
 SECONDS_A_REQUEST = {"simpy": 8e-6, "fast": 3e-8}
 SECONDS_TO_COMPILE = 17.0
 SECONDS_TO_LOAD = 1.0

@@ -8,10 +8,10 @@ from sim.mechanisms.registry import LAYERS, MECHANISMS
 from sim.model import policy as rules
 from sim.model.tools import TOOLS
 from sim.model.types import MOST_NUMBERS, NEVER, milliseconds, or_never
+from sim.notation.units import level_in
 from sim.scenario import derived
 from sim.scenario.function import Params
 from sim.scenario.schema import Scenario
-from sim.scenario.units import level_in
 
 ALWAYS = Gate(tokens=0)
 

@@ -4,9 +4,9 @@ import math
 
 from sim.experiments.requirements import Limit
 from sim.experiments.subject import ALL_METRICS
+from sim.notation import limits
 from sim.results.doubt import MOST_MISSED, NEGLIGIBLE, Tentative
 from sim.results.statistics import TAIL, Estimate
-from sim.scenario import limits
 
 MARGIN = 2
 """Twice the runs that would just reach the bound settle it about four times in five: ((1.96 + 0.84) / 1.96)²."""

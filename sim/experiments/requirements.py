@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sim.errors import InputError
 from sim.experiments.subject import ALL_METRICS, SESSIONS, Subject
+from sim.notation import units
 from sim.results.metrics import spent
 from sim.results.statistics import Estimate
-from sim.scenario import units
 from sim.scenario.billing import Billing, notes
 
 _READERS: dict[str, units.Parser[float]] = {

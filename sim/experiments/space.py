@@ -10,12 +10,13 @@ from typing import Any
 
 from sim.errors import InputError
 from sim.experiments.subject import Subject, subject_of
-from sim.scenario import derived, limits
+from sim.notation import limits
+from sim.notation.distributions import Distribution
+from sim.notation.nodes import Node, at_dotted_key, from_python
+from sim.scenario import derived
 from sim.scenario.base import Base
 from sim.scenario.billing import Billing
-from sim.scenario.distributions import Distribution
 from sim.scenario.loading import load
-from sim.scenario.nodes import Node, at_dotted_key, from_python
 from sim.scenario.schema import Scenario
 from sim.scenario.workload import ToolMix
 

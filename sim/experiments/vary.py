@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from sim.errors import InputError
 from sim.experiments.space import MOST_CELLS, Axis, JsonText, Space, value_of
+from sim.notation.nodes import Node, at_dotted_key, from_python
 from sim.scenario.loading import load, typed
-from sim.scenario.nodes import Node, at_dotted_key, from_python
 from sim.scenario.schema import Scenario
 
 Vary = Mapping[str, str | Iterable[Any]] | Iterable[str]

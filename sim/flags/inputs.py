@@ -5,8 +5,8 @@ from typing import Any
 
 def changes(overrides: list[str] | None, policy: str | None = None, **short: str | None) -> list[Any]:
     """Join `--set`, `--policy` and the flags that are `short` for `--set` into one list of overrides."""
+    from sim.notation.nodes import from_flag
     from sim.scenario.loading import giving
-    from sim.scenario.nodes import from_flag
 
     flagged = [
         from_flag(f"--{key.split('.')[-1]}", key, value) for key, value in short.items() if value is not None

@@ -16,7 +16,7 @@ from sim.harnesses.choices import Edit, value_at
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import is_settings_of
 from sim.harnesses.settings_file import SettingsFile, is_toml, parse_settings
-from sim.scenario import limits
+from sim.notation import limits
 
 
 def as_text(document: dict[str, Any], file_name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sim.accounts import without_account
 from sim.harnesses.facts import merged
-from sim.scenario import limits, units
+from sim.notation import limits, units
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
 

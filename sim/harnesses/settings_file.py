@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from sim.accounts import masked
 from sim.errors import InputError
 from sim.files import read_text
-from sim.scenario import limits
-from sim.scenario.fence import fence_problems
+from sim.notation import limits
+from sim.notation.fence import fence_problems
 
 
 class SettingsFile(NamedTuple):

@@ -20,7 +20,8 @@ from sim.logs.rebuild import added_after
 from sim.logs.records import AUTOMATIC
 from sim.logs.rows import Served
 from sim.mechanisms.keep_alive import EARLY as EARLY_PING
-from sim.scenario import derived, limits
+from sim.notation import limits
+from sim.scenario import derived
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
 

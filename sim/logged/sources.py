@@ -7,7 +7,7 @@ from sim.files import PathLike
 from sim.logs.corpus import Corpus
 from sim.logs.gathering import read_corpus
 from sim.logs.given_prices import GivenPrices, names_of
-from sim.scenario import units
+from sim.notation import units
 
 
 class AlreadyRead:

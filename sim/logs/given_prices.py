@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from sim.accounts import UNNAMED
 from sim.errors import InputError
-from sim.scenario import units
+from sim.notation import units
+from sim.notation.fields import keys_of, plain
+from sim.notation.nodes import Node, at_dotted_key, from_python
 from sim.scenario.billing import EXAMPLE, NOT_GIVEN, Billing
-from sim.scenario.fields import keys_of, plain
-from sim.scenario.nodes import Node, at_dotted_key, from_python
 from sim.scenario.own_prices import Prices
 from sim.scenario.prices import at_provider, model_name
 

@@ -11,7 +11,7 @@ from sim.logs.corpus import Session
 from sim.logs.records import AUTOMATIC, BY_HAND
 from sim.logs.rows import Rows
 from sim.model.tools import NO_TOOL, TOOLS
-from sim.scenario import limits
+from sim.notation import limits
 from sim.workload.table import Ints, RequestTable, make_table
 
 BYTES_A_TOKEN = 3.5

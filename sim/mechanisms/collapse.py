@@ -9,10 +9,10 @@ from sim.model.cache import describe_side_call
 from sim.model.draws import drawn
 from sim.model.history import add_collapsed, estimate, remove_rounds
 from sim.model.types import NEVER, SUMMARISED, History
-from sim.scenario import units
-from sim.scenario.distributions import SIZE, TIME, Distribution
-from sim.scenario.fields import key, scalar
-from sim.scenario.units import count, level, level_in, positive
+from sim.notation import units
+from sim.notation.distributions import SIZE, TIME, Distribution
+from sim.notation.fields import key, scalar
+from sim.notation.units import count, level, level_in, positive
 
 CALL = events.new_call("collapse")
 

@@ -6,8 +6,8 @@ from sim.mechanisms import Mechanism
 from sim.model import policy, state
 from sim.model.guards import breaker_open, holds_rounds
 from sim.model.types import NEVER, Requests, milliseconds
-from sim.scenario.fields import scalar
-from sim.scenario.units import seconds, tokens
+from sim.notation.fields import scalar
+from sim.notation.units import seconds, tokens
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from sim.model.cache import shorten_prefix
 from sim.model.history import estimate, is_clearable, is_spared, offset_of, shrink_round
 from sim.model.tools import PLACEHOLDER, TOOLS
 from sim.model.types import NEVER, Draws, History, milliseconds
-from sim.scenario.fields import key, last, list_of, scalar
-from sim.scenario.units import count, level, level_in, one_of, or_off, seconds, tokens
+from sim.notation.fields import key, last, list_of, scalar
+from sim.notation.units import count, level, level_in, one_of, or_off, seconds, tokens
 
 EVENT = events.new_kind("microcompact")
 

@@ -8,9 +8,9 @@ from sim.model import policy, types
 from sim.model.draws import drawn
 from sim.model.state import State
 from sim.model.types import History
-from sim.scenario.distributions import SIZE, Distribution
-from sim.scenario.fields import key, scalar
-from sim.scenario.units import count, one_of, tokens
+from sim.notation.distributions import SIZE, Distribution
+from sim.notation.fields import key, scalar
+from sim.notation.units import count, one_of, tokens
 
 
 @dataclass(frozen=True)

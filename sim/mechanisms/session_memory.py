@@ -8,9 +8,9 @@ from sim.model import events, policy, state, types
 from sim.model.cache import describe_side_call
 from sim.model.draws import drawn, happens
 from sim.model.types import NEVER, History
-from sim.scenario import units
-from sim.scenario.distributions import SIZE, TIME, Distribution
-from sim.scenario.fields import key, scalar
+from sim.notation import units
+from sim.notation.distributions import SIZE, TIME, Distribution
+from sim.notation.fields import key, scalar
 
 EVENT = events.new_kind("memory_update")
 CALL = events.new_call("memory_update")

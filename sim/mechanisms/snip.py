@@ -7,8 +7,8 @@ from sim.mechanisms import Gate, Layer, Mark, Mechanism, Tally
 from sim.model import events, policy, state
 from sim.model.history import estimate, is_spared, remove_rounds
 from sim.model.types import LOST, NEVER, Draws, History
-from sim.scenario.fields import scalar
-from sim.scenario.units import count, level, level_in
+from sim.notation.fields import scalar
+from sim.notation.units import count, level, level_in
 
 EVENT = events.new_kind("snip")
 

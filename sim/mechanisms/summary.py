@@ -11,10 +11,10 @@ from sim.model.server import fits
 from sim.model.state import State
 from sim.model.tools import IMAGE, PLACEHOLDER, SKILL
 from sim.model.types import AUTO, BY_SUMMARY, FAILED, NEVER, History, or_never
-from sim.scenario import units
-from sim.scenario.distributions import SIZE, TIME, Distribution
-from sim.scenario.fields import key, scalar
-from sim.scenario.units import count, one_of, or_off, positive, share, switch
+from sim.notation import units
+from sim.notation.distributions import SIZE, TIME, Distribution
+from sim.notation.fields import key, scalar
+from sim.notation.units import count, one_of, or_off, positive, share, switch
 
 CALL = events.new_call("summary")
 

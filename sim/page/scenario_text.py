@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.representer import RoundTripRepresenter
 
-from sim.scenario.fields import differences
+from sim.notation.fields import differences
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
 from sim.scenario.values import shown

@@ -1,8 +1,8 @@
 """What would settle a limit that is too close to call."""
 
 from sim.experiments.requirements import Limit
+from sim.notation import limits
 from sim.results.statistics import Estimate
-from sim.scenario import limits
 
 
 def how_to_tell(limit: Limit, estimate: Estimate, runs: int | None, flag: str = "--runs") -> str:

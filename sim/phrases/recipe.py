@@ -12,12 +12,12 @@ from typing import Any
 from sim import text
 from sim.errors import InputError
 from sim.experiments.space import Axis, JsonText, Point, Space
+from sim.notation.fields import differences
+from sim.notation.nodes import parse_yaml
 from sim.page.html.parts import Recipe
 from sim.page.html.paths import Paths
 from sim.page.scenario_text import resolved_text, scenario_text, section_of
-from sim.scenario.fields import differences
 from sim.scenario.loading import load
-from sim.scenario.nodes import parse_yaml
 from sim.scenario.schema import Scenario
 
 Flags = Iterable[tuple[str, object]]

@@ -4,11 +4,11 @@ from collections.abc import Container, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from sim import text
+from sim.notation.units import level_in
 from sim.scenario import derived
 from sim.scenario.billing import notes
 from sim.scenario.prices import premium
 from sim.scenario.schema import Scenario
-from sim.scenario.units import level_in
 
 if TYPE_CHECKING:
     from sim.capacity.setup import Setup

@@ -7,7 +7,8 @@ from sim.engines.chance import Chance
 from sim.engines.flatten import flatten
 from sim.engines.runs import Policies
 from sim.errors import InputError
-from sim.scenario import derived, limits
+from sim.notation import limits
+from sim.scenario import derived
 from sim.scenario.schema import Scenario, too_many
 from sim.workload.recorded import Recorded
 from sim.workload.source import Source, source_of

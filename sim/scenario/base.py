@@ -6,10 +6,10 @@ The key `base` is one number, a distribution over sessions, or parts that add up
 from dataclasses import dataclass, fields
 from typing import Any
 
-from sim.scenario import units
-from sim.scenario.distributions import Distribution, constant, quantity
-from sim.scenario.fields import dotted, gather, last, report_unknown
-from sim.scenario.nodes import Node
+from sim.notation import units
+from sim.notation.distributions import Distribution, constant, quantity
+from sim.notation.fields import dotted, gather, last, report_unknown
+from sim.notation.nodes import Node
 
 PARTS = {
     "system_prompt": "System prompt",

@@ -5,12 +5,12 @@ from typing import Any
 
 from sim.mechanisms.registry import MECHANISMS
 from sim.model.lines import Lines, draw_lines, output_reserve
+from sim.notation.units import level_in
 from sim.scenario.base import Base
 from sim.scenario.billing import NOT_GIVEN, Billing
 from sim.scenario.prices import SHORT_TTL, Tariff
 from sim.scenario.schema import Scenario
 from sim.scenario.subagents import Subagents
-from sim.scenario.units import level_in
 
 
 def reserve(scenario: Scenario) -> int:

@@ -18,9 +18,9 @@ from uuid import uuid4
 from sim.errors import InputError, suggest
 from sim.files import PathLike, note_input, why_not_a_file
 from sim.model.types import MOST_NUMBERS
-from sim.scenario import units
-from sim.scenario.fields import complain, dotted, gather, last, scalar
-from sim.scenario.nodes import Node
+from sim.notation import units
+from sim.notation.fields import complain, dotted, gather, last, scalar
+from sim.notation.nodes import Node
 
 Number = bool | int | float
 LARGEST = 10**15  # whole numbers up to it are exact as floats

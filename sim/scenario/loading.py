@@ -10,10 +10,11 @@ from typing import Any
 
 from sim.errors import InputError, suggest, warn
 from sim.files import PathLike, read_text, why_not_a_file
-from sim.scenario import catalogue, limits, shipped, team, units
-from sim.scenario.fields import complain, differences, gather, last, read_section
+from sim.notation import limits, units
+from sim.notation.fields import complain, differences, gather, last, read_section
+from sim.notation.nodes import Node, at_dotted_key, from_python, parse_yaml
+from sim.scenario import catalogue, shipped, team
 from sim.scenario.function import FunctionLike, Params, PolicyFunction, policy_function
-from sim.scenario.nodes import Node, at_dotted_key, from_python, parse_yaml
 from sim.scenario.policy import PolicyKeys
 from sim.scenario.schema import Scenario
 from sim.text import plural

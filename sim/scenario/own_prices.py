@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from sim.scenario import units
-from sim.scenario.fields import key, scalar, section
+from sim.notation import units
+from sim.notation.fields import key, scalar, section
+from sim.notation.units import dollars, positive, tokens
 from sim.scenario.prices import Rates
-from sim.scenario.units import dollars, positive, tokens
 
 
 @dataclass(frozen=True)

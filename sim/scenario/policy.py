@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from sim.mechanisms import collapse, idle_compact, microcompact, restore, session_memory, snip, summary
 from sim.mechanisms.registry import MECHANISMS
-from sim.scenario import units
-from sim.scenario.fields import key, scalar, section
-from sim.scenario.units import count, level, or_off, positive, share, switch, tokens
+from sim.notation import units
+from sim.notation.fields import key, scalar, section
+from sim.notation.units import count, level, or_off, positive, share, switch, tokens
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sim.accounts import without_account
 from sim.errors import closest
-from sim.scenario import units
+from sim.notation import units
 from sim.scenario.lineage import ALIASES, predecessors
 
 LONGEST_NAME = 300

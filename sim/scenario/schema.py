@@ -6,19 +6,19 @@ from typing import Any
 
 from sim.errors import InputError, warn
 from sim.mechanisms.registry import MECHANISMS
-from sim.scenario import limits, units
+from sim.notation import limits, units
+from sim.notation.distributions import Distribution, quantity
+from sim.notation.fields import key, plain, scalar, section
+from sim.notation.nodes import Node
+from sim.notation.units import count, or_off, positive, seconds, share, tokens
 from sim.scenario.base import Base, read_base
-from sim.scenario.distributions import Distribution, quantity
-from sim.scenario.fields import key, plain, scalar, section
 from sim.scenario.function import FunctionKeys, Params, PolicyFunction, read_params
 from sim.scenario.limit_presets import preset_conflicts
-from sim.scenario.nodes import Node
 from sim.scenario.own_prices import Prices
 from sim.scenario.policy import PolicyKeys
 from sim.scenario.prices import model_name
 from sim.scenario.subagents import Subagents
 from sim.scenario.team import LimitKeys, Team
-from sim.scenario.units import count, or_off, positive, seconds, share, tokens
 from sim.scenario.workload import Workload
 from sim.version import FORMAT
 

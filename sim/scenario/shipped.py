@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from sim.mechanisms.registry import MECHANISMS
+from sim.notation.fields import keys_of
 from sim.scenario import catalogue
-from sim.scenario.fields import keys_of
 
 MARK_COLUMN = 26
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sim.scenario import limits, units
-from sim.scenario.distributions import SIZE, Distribution
-from sim.scenario.fields import key, scalar
+from sim.notation import limits, units
+from sim.notation.distributions import SIZE, Distribution
+from sim.notation.fields import key, scalar
 from sim.scenario.prices import model_name
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sim.scenario import limits, units
-from sim.scenario.distributions import Distribution, quantity
-from sim.scenario.fields import key, keys_of, plain, scalar
+from sim.notation import limits, units
+from sim.notation.distributions import Distribution, quantity
+from sim.notation.fields import key, keys_of, plain, scalar
 
 DAY = 86_400
 """Seconds from the start of one working day to the start of the next."""

@@ -8,10 +8,10 @@ from sim.errors import closest, warn
 from sim.files import note_input, why_not_a_file
 from sim.model.tools import TOOLS
 from sim.model.types import MOST_REWORK
-from sim.scenario import units
-from sim.scenario.distributions import SIZE, TIME, Distribution, quantity
-from sim.scenario.fields import complain, dotted, gather, key, last, plain, scalar, section
-from sim.scenario.nodes import Node
+from sim.notation import units
+from sim.notation.distributions import SIZE, TIME, Distribution, quantity
+from sim.notation.fields import complain, dotted, gather, key, last, plain, scalar, section
+from sim.notation.nodes import Node
 
 KINDS = TOOLS[1:]
 LEAST_TAPER, MOST_TAPER = 0.5, 2

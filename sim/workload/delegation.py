@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sim.errors import InputError
-from sim.scenario import limits
+from sim.notation import limits
 from sim.workload.generator import Generator
 from sim.workload.recorded import Recorded
 from sim.workload.sampling import Streams

@@ -9,8 +9,8 @@ import numpy as np
 
 from sim.errors import InputError
 from sim.model.tools import TOOLS
-from sim.scenario import limits
-from sim.scenario.distributions import Distribution
+from sim.notation import limits
+from sim.notation.distributions import Distribution
 from sim.scenario.workload import Opening, Workload
 from sim.workload.sampling import Streams
 from sim.workload.table import Floats, Ints, Sessions, make_table

@@ -7,8 +7,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.scenario import limits
-from sim.scenario.distributions import Distribution
+from sim.notation import limits
+from sim.notation.distributions import Distribution
 from sim.workload.table import Floats, Ints
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sim.errors import InputError
-from sim.scenario.distributions import constant
+from sim.notation.distributions import constant
 from sim.scenario.schema import Scenario
 from sim.workload.delegation import Delegating
 from sim.workload.generator import Generator

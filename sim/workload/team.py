@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.errors import InputError
-from sim.scenario import limits
-from sim.scenario.distributions import Distribution
+from sim.notation import limits
+from sim.notation.distributions import Distribution
 from sim.scenario.team import DAY, Team
 from sim.workload.sampling import Streams
 from sim.workload.source import Source

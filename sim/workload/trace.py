@@ -15,8 +15,8 @@ import numpy as np
 from sim.errors import MOST_PROBLEMS_SHOWN, InputError, closest, warn
 from sim.files import read_text
 from sim.model.tools import NO_TOOL, TOOLS, tool_kind
-from sim.scenario import limits, units
-from sim.scenario.fence import fence_problems
+from sim.notation import limits, units
+from sim.notation.fence import fence_problems
 from sim.text import plural
 from sim.workload.csv_numbers import decimal_mark, read_number, thousands_mark
 from sim.workload.table import Ints, RequestTable, make_table

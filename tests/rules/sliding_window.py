@@ -6,8 +6,8 @@ from sim.mechanisms import Layer, Mark, Mechanism, Tally
 from sim.model import events, policy, state
 from sim.model.history import remove_rounds
 from sim.model.types import LOST, NEVER, Draws, History
-from sim.scenario.fields import scalar
-from sim.scenario.units import count
+from sim.notation.fields import scalar
+from sim.notation.units import count
 
 
 @dataclass(frozen=True)

@@ -185,7 +185,7 @@ def test_subagents_count_towards_the_size_of_a_team():
 def test_a_day_far_over_the_limit_is_not_drawn(monkeypatch):
     scenario = sim.load({**TINY, "team": {"people": 10, "days": 1}})
     source = source_of(scenario)
-    monkeypatch.setattr("sim.scenario.limits.REQUESTS_A_DAY", 10)
+    monkeypatch.setattr("sim.notation.limits.REQUESTS_A_DAY", 10)
     with pytest.raises(InputError, match="a busy day"):
         next(days_of(scenario.team, source, 0, 0))
 

@@ -18,10 +18,10 @@ from sim.logged.sources import Paths, corpus_of, seed_of
 from sim.logs.given_prices import GivenPrices, PricesArgument, read_prices
 from sim.logs.time_span import time_of
 from sim.model.types import MOST_REWORK
+from sim.notation import units
 from sim.page.parts import Page
 from sim.page.result import Analysed, Plottable, Reportable
 from sim.runner.tasks import Compute, Progress
-from sim.scenario import units
 from sim.scenario.billing import EXAMPLE
 from sim.scenario.workload import USUAL_REWORK
 

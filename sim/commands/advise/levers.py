@@ -10,9 +10,9 @@ from sim.harnesses.harness import Harness
 from sim.logged.inference import InferredPolicy, with_window
 from sim.logs.given_prices import GivenPrices
 from sim.logs.lifetimes import FIVE_MINUTES
+from sim.notation.distributions import Distribution
 from sim.results.checks.settings import NO_CACHE
 from sim.scenario.billing import Billing
-from sim.scenario.distributions import Distribution
 from sim.scenario.lineage import token_ratio
 from sim.scenario.loading import load
 from sim.scenario.own_prices import LongContext, Prices

@@ -12,9 +12,9 @@ from sim.errors import InputError
 from sim.files import PathLike, read_stream, read_text, why_not_a_file
 from sim.harnesses.claude_code.context import Pasted, looks_pasted, read_context
 from sim.harnesses.facts import Version, version_in
-from sim.scenario import limits, units
+from sim.notation import limits, units
+from sim.notation.nodes import Node, from_flag
 from sim.scenario.loading import ScenarioLike, load
-from sim.scenario.nodes import Node, from_flag
 from sim.scenario.schema import Scenario
 
 if TYPE_CHECKING:

@@ -23,10 +23,11 @@ from sim.files import PathLike, write_text
 from sim.harnesses.claude_code.context import Pasted
 from sim.harnesses.claude_code.names import LARGE_WINDOW
 from sim.harnesses.models import cache_lifetime
+from sim.notation import limits, units
 from sim.page.export import Columns
 from sim.page.parts import Page
 from sim.page.result import Result
-from sim.scenario import derived, limits, units
+from sim.scenario import derived
 from sim.scenario.loading import Overrides, ScenarioLike, listed, load, named_in
 from sim.scenario.schema import Scenario
 from sim.workload.growth import growth_of

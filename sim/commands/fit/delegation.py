@@ -11,7 +11,7 @@ from sim.commands.fit.shapes import rounded, shape_of
 from sim.logged.observed import Observed, ttl_of
 from sim.logs.corpus import Corpus, Session
 from sim.logs.rebuild import Rebuilt, output_of
-from sim.scenario import limits
+from sim.notation import limits
 from sim.workload.table import RequestTable
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from sim.notation.distributions import Distribution
 from sim.results.statistics import Values
-from sim.scenario.distributions import Distribution
 
 CLOSE_ENOUGH = 0.05
 """The largest gap between a family's cumulative curve and the sample's, beyond what chance explains."""

@@ -13,8 +13,8 @@ from sim.commands.fit.working_days import HOUR, Calendar, calendar_of, quietest_
 from sim.errors import InputError
 from sim.logs.corpus import Session
 from sim.logs.pricing import DAY
+from sim.notation import limits
 from sim.results.statistics import Values
-from sim.scenario import limits
 
 FEWEST_PEOPLE = 5
 FEWEST_DAYS = 5

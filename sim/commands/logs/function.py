@@ -16,10 +16,10 @@ from sim.logged.sources import AlreadyRead, corpus_of
 from sim.logs.corpus import Corpus
 from sim.logs.given_prices import PricesArgument, read_prices
 from sim.logs.traits import Traits
+from sim.notation import units
 from sim.page.export import Columns, columns_of
 from sim.page.parts import Page
 from sim.page.result import Plottable
-from sim.scenario import units
 
 if TYPE_CHECKING:
     from sim.page.drawing import Drawing

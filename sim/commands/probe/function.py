@@ -13,10 +13,10 @@ from sim.files import PathLike, write_text
 from sim.harnesses.harness import Harness
 from sim.harnesses.known import harness_of, harnesses, owner_of
 from sim.harnesses.probing.session import SECONDS_A_SESSION
+from sim.notation import units
 from sim.page.export import Columns, columns_of
 from sim.page.parts import Page
 from sim.page.result import Result
-from sim.scenario import units
 from sim.scenario.loading import Overrides, listed
 from sim.scenario.schema import Scenario
 

@@ -7,12 +7,12 @@ from sim.commands.team import page as pages
 from sim.commands.team.plan import Plan, plan
 from sim.commands.team.sizing import Sizing, read_target, size
 from sim.commands.team.sizing_page import page_with_sizing
+from sim.notation import units
 from sim.page.parts import Page
 from sim.page.result import Analysed, Plottable, Reportable
 from sim.results import long_form
 from sim.results.statistics import Estimate
 from sim.runner.tasks import Compute, Progress
-from sim.scenario import units
 from sim.scenario.function import FunctionLike
 from sim.scenario.loading import ScenarioLike, giving, load
 from sim.scenario.schema import Scenario

@@ -12,6 +12,7 @@ from sim.commands.team.budget import PersonDay, Range, person_day, range_of
 from sim.commands.team.edge import rounded_up
 from sim.engines.choice import EngineChoice
 from sim.errors import InputError
+from sim.notation.fields import plain
 from sim.results.checks.failure import Failure, as_keys, withheld
 from sim.results.checks.work import check_stalls
 from sim.results.metrics import as_plain
@@ -23,7 +24,6 @@ from sim.runner.tasks import Compute
 from sim.runner.teams import run_teams
 from sim.scenario import derived
 from sim.scenario.billing import caveats
-from sim.scenario.fields import plain
 from sim.scenario.limit_presets import limits_of
 from sim.scenario.schema import Scenario
 from sim.scenario.team import Limits, Team

@@ -11,11 +11,11 @@ from sim.commands.team.edge import ROUND, first_passing, rounded_up
 from sim.commands.team.plan import KINDS, Plan, plan
 from sim.engines.choice import fastest
 from sim.errors import InputError
+from sim.notation import limits as input_limits
+from sim.notation import units
 from sim.results.statistics import Estimate
 from sim.runner.period import DAYS_A_MONTH
 from sim.runner.tasks import Compute
-from sim.scenario import limits as input_limits
-from sim.scenario import units
 from sim.scenario.limit_presets import PRESETS, TIERS
 from sim.scenario.schema import Scenario
 from sim.scenario.team import Limits

@@ -17,6 +17,7 @@ from sim.experiments.ends import check_ends
 from sim.experiments.requirements import Limit
 from sim.experiments.space import Space
 from sim.experiments.subject import Subject
+from sim.notation import limits
 from sim.results import long_form, metrics
 from sim.results.checks import work
 from sim.results.checks.failure import Failure, as_keys
@@ -24,7 +25,6 @@ from sim.results.doubt import in_doubt
 from sim.results.stalls import Causes, causes_behind
 from sim.results.statistics import Estimate, is_clear
 from sim.runner.tasks import Compute
-from sim.scenario import limits
 from sim.scenario.billing import caveats
 from sim.scenario.schema import Scenario
 from sim.scenario.values import assignments

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sim.accounts import without_account
 from sim.errors import InputError, warn
-from sim.scenario import units
+from sim.notation import units
 from sim.text import tokens
 
 ROWS = {

@@ -8,7 +8,7 @@ from sim.harnesses.claude_code.names import BASE_URL, IDLE_FROM
 from sim.harnesses.claude_code.naming import is_same_model, resolved
 from sim.harnesses.facts import Facts
 from sim.harnesses.settings import Effect, Settings
-from sim.scenario import units
+from sim.notation import units
 from sim.scenario.schema import Scenario
 from sim.text import tokens
 

@@ -20,7 +20,8 @@ from sim.harnesses.claude_code.names import (
 from sim.harnesses.claude_code.naming import is_known, is_same_model, kind_of, resolved
 from sim.harnesses.facts import Facts
 from sim.harnesses.settings import UNASKED, Effect, Settings
-from sim.scenario import derived, units
+from sim.notation import units
+from sim.scenario import derived
 from sim.scenario.schema import Scenario
 from sim.text import tokens
 

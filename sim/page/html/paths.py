@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sim.experiments.space import Axis, JsonText
-from sim.scenario import catalogue, units
-from sim.scenario.fields import dotted
+from sim.notation import units
+from sim.notation.fields import dotted
+from sim.scenario import catalogue
 from sim.scenario.schema import Scenario
 
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from sim.capacity.changes import Change, Changes
 from sim.capacity.formula import Formula
 from sim.capacity.setup import Setup
+from sim.notation.distributions import constant
 from sim.problems.cases import Stalled
 from sim.problems.remedies.remedy import Proposal, Remedy, rounded_down
 from sim.scenario import derived
 from sim.scenario.base import Base
-from sim.scenario.distributions import constant
 from sim.text import tokens
 
 DEEPEST_CUT = 3

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sim.capacity.changes import Change, Changes
 from sim.capacity.formula import Formula, stalls_at, summary_excess, summary_input
 from sim.capacity.setup import Setup
+from sim.notation.units import level_in
 from sim.problems.cases import Stalled
 from sim.problems.remedies.output import share_for_output
 from sim.problems.remedies.remedy import Proposal, Remedy, rounded_down, whole_thousands
@@ -13,7 +14,6 @@ from sim.problems.remedies.summary import spare_room
 from sim.scenario import derived
 from sim.scenario.loading import load
 from sim.scenario.schema import Scenario
-from sim.scenario.units import level_in
 from sim.text import tokens
 
 MARGINS = (1.25, 2.5)

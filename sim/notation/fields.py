@@ -9,8 +9,8 @@ from dataclasses import Field, field, fields, is_dataclass
 from typing import Any
 
 from sim.errors import suggest
-from sim.scenario import units
-from sim.scenario.nodes import Node
+from sim.notation import units
+from sim.notation.nodes import Node
 
 Kind = Callable[[list[Node], str, list[str]], Any]
 """Reads a key from its layers, lowest first, given its dotted name and a list to add problems to."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from sim.errors import InputError, suggest
-from sim.scenario import limits
+from sim.notation import limits
 
 T = TypeVar("T")
 Parser = Callable[[object], T]

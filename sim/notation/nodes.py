@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from sim.errors import InputError
-from sim.scenario import limits
-from sim.scenario.fence import fence_problems
+from sim.notation import limits
+from sim.notation.fence import fence_problems
 
 NO_COMMAS = "write numbers with no comma, such as 20000, 20K or 1.5K"
 _TOO_LARGE = f"over the limit of {limits.SCENARIO_VALUES:,} values (aliases expanded) or {limits.SCENARIO_DEPTH} levels"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
 
-from sim.scenario import limits, units
-from sim.scenario.fields import Kind, complain, dotted, gather, last, list_of, plain, report_unknown
-from sim.scenario.nodes import Node
+from sim.notation import limits, units
+from sim.notation.fields import Kind, complain, dotted, gather, last, list_of, plain, report_unknown
+from sim.notation.nodes import Node
 
 # The keys that each family takes, beside `dist` and the bounds `min` and `max`.
 FAMILIES = {

@@ -1,0 +1,1 @@
+"""How a key is written and read: YAML, units, distributions and the limits on input. It knows no key."""
