@@ -14,6 +14,7 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 
 import sim
+from sim.commands.tune.page import OUTSIDE
 from tests.experiments.cases import STEADY
 
 FOUR = ("cycle_turns", "cost_usd", "verbatim_tokens", "overflow_rate")
@@ -281,4 +282,4 @@ def test_our_look_holds_where_the_user_has_set_nothing(results, tmp_path):
 def test_policies_outside_the_limits_are_hollow():
     (axes,) = sim.tune(STEADY, "window=2K,10K", require="cost_usd<=0", jobs=1).plot(panel="front").axes
     faces = {line.get_label(): line.get_markerfacecolor() for line in axes.lines}
-    assert faces["Not within the limits"] == "none"
+    assert faces[OUTSIDE] == "none"

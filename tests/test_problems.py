@@ -94,7 +94,7 @@ def test_both_find_a_problem_and_each_ones_remedy_satisfies_the_other(problem, s
         assert problem.finding not in findings(cured)
 
 
-@pytest.mark.parametrize(("kind", "page"), [("finding", "calculator.md"), ("cause", "results.md")])
+@pytest.mark.parametrize(("kind", "page"), [("finding", "calculator.md"), ("cause", "json.md")])
 def test_each_code_names_one_problem_and_is_in_the_manual(kind, page):
     codes = [getattr(problem, kind) for problem in PROBLEMS if getattr(problem, kind)]
     manual = (Path(__file__).parents[1] / "docs" / page).read_text(encoding="utf-8")

@@ -295,4 +295,4 @@ def test_no_difference_and_too_few_sessions_are_not_beyond_noise(sessions, reque
 
 @pytest.mark.parametrize(("saved", "after", "fails"), [(29, 0.47, True), (29, 0.2, False), (-3, 0.47, False)])
 def test_a_replayed_saving_is_demoted_if_the_bill_rose(saved, after, fails):
-    assert (bills.check_measured(saved, 0.34, after) is not None) == fails
+    assert (bills.check_measured(saved, 0.34, after, forgets_more=True) is not None) == fails

@@ -7,6 +7,7 @@ import sim
 from sim.commands.team.charts import report
 from sim.commands.team.demand import busiest, caption, demands
 from sim.commands.team.plan import Plan
+from sim.engines.choice import EngineChoice
 from sim.results.team_metrics import TEAM_METRICS
 from sim.runner.period import Period
 from tests.commands import cli
@@ -24,7 +25,9 @@ def period(minute, mean, most, days=2, waits=0, cost=1.0):
 
 
 def plan_of(*periods, **limits):
-    return Plan(sim.load("light_chat", team=TEAM, limits=limits or None), "simpy", list(periods))
+    return Plan(
+        sim.load("light_chat", team=TEAM, limits=limits or None), EngineChoice("simpy"), list(periods)
+    )
 
 
 def test_a_point_is_the_mean_over_all_days_and_the_most_of_any():
