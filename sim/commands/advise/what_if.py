@@ -21,6 +21,8 @@ from sim.logs.lifetimes import FIVE_MINUTES
 from sim.results.checks.settings import NO_CACHE
 from sim.results.statistics import OverSessions, Values
 
+PLAYS_A_SEARCH = 30
+"""Assumed: about how many times a search plays each request. It only helps to choose the engine."""
 DEAR_REWORK = 28
 """Told: the requests that a compaction costs in the dearest published measurement. docs/model.md has the others."""
 
@@ -52,6 +54,7 @@ class WhatIf:
         self.writer = SettingsWriter(harness, file, self.models)
         self.in_force = in_force(self.writer, replayer.threads)
         self._outcomes: dict[Choices, AtBothReworks] = {}
+        replayer.engine.foresee(PLAYS_A_SEARCH * sum(thread.table.requests for thread in replayer.threads))
         logged, now = self.outcomes([Choices(), self.in_force])
         self.own = logged.usual
         """The sessions under the settings that each was logged with."""
