@@ -107,15 +107,15 @@ def _about_the_others(advice: Advice) -> Iterator[str]:
     for what_if in advised:
         yield f"For {what_if.harness.title}, run again with --settings {what_if.writer.file.path} --apply."
     if advised and not advice.has_file:
-        yield f"{advice.what_if.harness.title} comes first as its logs hold the most spending in all."
+        yield f"{advice.what_if.harness.title} comes first as its logs cost the most in all, if not by the month."
 
 
 def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:
     saved = changed.saved.mean
     if saved is None:
         return
-    side = "more" if saved >= 0 else "less"
-    yield f"Replayed under the old settings, the same work comes to {amount(abs(saved), advice.unit)} {side} in all."
+    effect = "saved" if saved >= 0 else "added"
+    yield f"On the same work, the change would have {effect} {amount(abs(saved), advice.unit)} in all."
     if changed.failure:
         yield changed.failure.cause
     if changed.stalls_before:

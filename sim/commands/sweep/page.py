@@ -33,6 +33,7 @@ from sim.results.checks import work
 from sim.results.checks.failure import withheld
 from sim.scenario.billing import notes
 from sim.scenario.values import assignments, shown
+from sim.scenario.workload import USUAL_REWORK
 
 FEW_ROWS, MOST_ROWS = 6, 60
 """Of the first table, and of the one in the explanation."""
@@ -172,7 +173,15 @@ def _next_step(sweep: Sweep) -> list[str]:
     cheapest = _named_cheapest(sweep)
     if cheapest is None:
         return []
-    return [f"{how_to_use(sweep.space.named(cheapest))} To keep within a limit, run `sim tune --require`."]
+    space = sweep.space
+    how = how_to_use(space.named(cheapest))
+    is_forgetting_free = "workload.rework" not in space.keys and not space.scenario.workload.rework.average()
+    if "window" in space.keys and is_forgetting_free:
+        return [
+            f"{how} But forgetting is free in this scenario, which favours a small window; "
+            f"to price it, add `--set workload.rework={USUAL_REWORK}`."
+        ]
+    return [f"{how} To keep within a limit, run `sim tune --require`."]
 
 
 def _columns(sweep: Sweep) -> list[str]:
