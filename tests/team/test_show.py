@@ -75,7 +75,7 @@ def test_the_recipe_keeps_the_target():
 
 def test_the_report_shows_each_bill_within_the_range_of_one_period():
     periods = [period(0, 1, 1, cost=cost) for cost in range(20, 0, -1)]
-    shade, dots = report(plan_of(*periods)).charts[-1].series
+    shade, dots = report(plan_of(*periods)).charts[0].series
     assert dots.y == list(range(1, 21))
     assert (set(shade.low), set(shade.high)) == ({1}, {20})
 
