@@ -119,7 +119,7 @@ def _replayed_both_ways(advice: Advice, changed: Changed) -> Iterator[str]:
     if changed.failure:
         yield changed.failure.cause
     if changed.stalls_before:
-        yield "Under them a session would have stalled."
+        yield "Under the old settings a session would have stalled."
 
 
 def _left_out(advice: Advice) -> Iterator[str]:
