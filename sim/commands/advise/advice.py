@@ -142,7 +142,7 @@ class Advice:
         """The options that set no more than one window and the main cache, of which every pair was tried."""
         return [option for option in self.options if option.settings.changed <= {"window", "ttl"}]
 
-    @property
+    @cached_property
     def _can_reprice(self) -> bool:
         """Whether the settings in force do all the work, so that the same work can be priced otherwise."""
         return self.is_modelled and not self.what_if.tried([Choices()])[0].stalls_more

@@ -19,7 +19,7 @@ from sim.harnesses.harness import Harness
 from sim.harnesses.known import harnesses, owner_of
 from sim.harnesses.settings_file import SettingsFile
 from sim.logged.replaying.player import Replayer
-from sim.logged.replaying.reconciling import bill_error
+from sim.logged.replaying.reconciling import bill_error, summary_costs
 from sim.logs.corpus import Corpus, Session
 from sim.logs.given_prices import GivenPrices
 from sim.results.checks.bills import check_replay
@@ -161,7 +161,7 @@ def _other_models(corpus: Corpus, harness: Harness, asked: Sequence[str] | None)
 def _spending(what_if: WhatIf) -> dict[str, Estimate]:
     """Estimate a month's spending by cause."""
     (observed,) = what_if.replayer.observed.values()
-    summaries = what_if.own["side_cost_usd"] - what_if.own["ping_cost_usd"]
+    summaries = summary_costs(what_if.own)
     costs = [
         spending(rebuilt, summary_cost, observed.reread)
         for rebuilt, summary_cost in zip(what_if.replayer.sessions, summaries, strict=True)

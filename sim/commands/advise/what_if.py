@@ -43,6 +43,7 @@ class WhatIf:
         self.replayer, self.harness, self.unit, self.seed = replayer, harness, unit, seed
         self.rework, self.dear_rework = rework, max(rework, DEAR_REWORK)
         self.sessions = [rebuilt.session for rebuilt in replayer.sessions]
+        self._requests = sum(len(thread.requests) for session in self.sessions for thread in session.threads)
         self.days = days_in_use(session.requests["ended"] for session in self.sessions)
         self.a_month = MONTH / self.days
         self.over = OverSessions(len(self.sessions), seed)
@@ -138,7 +139,6 @@ class WhatIf:
         at_worst = saved_if_dear if saved_if_dear.sum() < saved.sum() else saved
         cost = float(now["cost_usd"].sum() - saved.sum())
         share = float(saved.sum()) / cost if cost else 0
-        requests = sum(len(thread.requests) for session in self.sessions for thread in session.threads)
         return Option(
             settings=settings,
             saved=over.total(saved * a_month),
@@ -151,7 +151,7 @@ class WhatIf:
             unit=self.unit,
             by_session=saved,
             by_session_if_dear=saved_if_dear,
-            break_even=BreakEven(share * requests * a_month, share) if share > 0 else None,
+            break_even=BreakEven(share * self._requests * a_month, share) if share > 0 else None,
         )
 
 

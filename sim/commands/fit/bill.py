@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.logged.replaying.reconciling import unlogged_output
 from sim.logged.totals import bill
-from sim.logs.corpus import Corpus, Session
-from sim.logs.rebuild import output_of
+from sim.logs.corpus import Corpus
 from sim.results.metrics import by_run
 from sim.runner.cell import cells_of
 from sim.runner.sessions import run_all
@@ -36,7 +36,7 @@ def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
     """
     sessions = sum(corpus.billing_of(session).is_priced for session in corpus.sessions)
     logged = bill(corpus.billed())["cost_usd"]
-    unlogged = sum(_unlogged_cost(thread) for thread in corpus.threads if not thread.last_request_only)
+    unlogged = sum(unlogged_output(thread) for thread in corpus.threads if not thread.last_request_only)
     if not sessions or not all(billing.is_priced for billing in derived.billings(scenario)):
         return Bills(sessions=sessions, logged_usd=logged, simulated_usd=None, unlogged_usd=unlogged)
     (cell,) = cells_of([scenario])
@@ -44,8 +44,3 @@ def bills_of(corpus: Corpus, scenario: Scenario) -> Bills:
     (played,) = run_all([cell._replace(runs=runs)], Compute("auto"))
     simulated = sessions * float(by_run(played, "cost_usd").mean())
     return Bills(sessions=sessions, logged_usd=logged, simulated_usd=simulated, unlogged_usd=unlogged)
-
-
-def _unlogged_cost(thread: Session) -> float:
-    rows = thread.requests
-    return float(np.nansum((output_of(thread, rows) - rows["output_tokens"]) * rows["output_price"]) / 1e6)

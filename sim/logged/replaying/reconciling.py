@@ -12,6 +12,7 @@ from sim.logs.corpus import Session
 from sim.logs.rebuild import output_of
 from sim.logs.records import SUMMARY
 from sim.logs.rows import Rows, joined
+from sim.results.statistics import Values
 
 
 class Reconciled(NamedTuple):
@@ -44,8 +45,9 @@ def _logged(threads: Iterable[Session]) -> float:
     return total
 
 
-def _summary_cost(outcome: SessionMeasures) -> float:
-    return float((outcome["side_cost_usd"] - outcome["ping_cost_usd"]).sum())
+def summary_costs(outcome: SessionMeasures) -> Values:
+    """Return what the summaries of each session cost: its side calls, less its pings."""
+    return outcome["side_cost_usd"] - outcome["ping_cost_usd"]
 
 
 def _tokens(rows: Rows) -> int:
@@ -63,7 +65,8 @@ def bill_error(replayer: Replayer, own: SessionMeasures) -> float | None:
     billed = joined([requests, calls[calls["purpose"] != SUMMARY]])
     logged, simulated = dollars(billed), float(own["cost_usd"].sum())
     if logged and not np.isnan(simulated):
-        return (simulated - _summary_cost(own) - sum(map(unlogged_output, played))) / logged - 1
+        summaries = float(summary_costs(own).sum())
+        return (simulated - summaries - sum(map(unlogged_output, played))) / logged - 1
     kinds_sent = [name for name in TOKENS if name != "output_tokens"]
     sent = sum(float(own[name].sum()) for name in (*kinds_sent, "ping_tokens"))
     carried = int(requests["output_tokens"].sum()) + sum(_tokens(carried_calls(thread)) for thread in played)
@@ -77,7 +80,7 @@ def reconcile(replayer: Replayer, own: SessionMeasures, total: float) -> Reconci
     orphans = _logged(corpus.orphans)
     output = sum(map(unlogged_output, played))
     calls = joined([thread.side_calls for thread in played])
-    summaries = _summary_cost(own) - dollars(calls[calls["purpose"] == SUMMARY])
+    summaries = float(summary_costs(own).sum()) - dollars(calls[calls["purpose"] == SUMMARY])
     return Reconciled(
         logged=logged,
         orphans=-orphans,
